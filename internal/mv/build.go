@@ -10,6 +10,7 @@ import (
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/lakeformation"
 )
 
 // minOvertime is the least that a roll-back is given: the default time-out, under which the old view may have been built.
@@ -86,7 +87,7 @@ func (c *change) build(ctx context.Context, spec Spec, rec record, old oldView) 
 	}
 	stopWatching := c.watch(ctx, spec.View, rec)
 	runErr := c.runBuild(ctx, spec, rec, statements)
-	stopWatching()
+	vanished := stopWatching()
 	if errors.Is(runErr, errMayBeRunning) {
 		return runErr
 	}
@@ -95,7 +96,14 @@ func (c *change) build(ctx context.Context, spec Spec, rec record, old oldView) 
 	after, cancel := consistency.Outlast(ctx)
 	defer cancel()
 	view, readErr := c.awaitBuilt(after, spec.View, rec, readBackTimeout(rec, runErr))
-	switch judgeBuild(rec, runErr, view, readErr) {
+	result := judgeBuild(rec, runErr, view, readErr)
+	if len(vanished) > 0 && result != oldViewStands {
+		c.warn("Grants that went during the rebuild were not restored",
+			"Lake Formation stopped listing these before Glue showed %s as dropped: %s. If nobody revoked them, "+
+				"apply again for those that the configuration declares, and grant the others again.",
+			spec.View, lakeformation.List(vanished))
+	}
+	switch result {
 	case newViewStands:
 		if runErr != nil {
 			c.warn("The Glue job failed after it created the view", "%v", runErr)

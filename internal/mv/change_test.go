@@ -30,10 +30,7 @@ func TestLifeCycle(t *testing.T) {
 		{kind: governedBucket},
 		{governedBucket, []string{"glue_missing_table=access_denied", "lf_creator_grants=hidden", "lf_missing_resource=not_found"}},
 		{governedS3Tables, []string{"glue_missing_table=access_denied", "lf_s3tables_creator_grants=true", "lf_list_by_resource=with_admins"}},
-		// With late reads, the watch on the old view can take its drop for a revoke of every grant, and
-		// short pages beside them make that common. The guide to materialized views states the limit.
-		{s3Tables, []string{"page_size=1", "empty_pages=true", "glue_mv_text=absent"}},
-		{s3Tables, []string{"stale_reads=2", "glue_mv_text=absent"}},
+		{s3Tables, []string{"page_size=1", "empty_pages=true", "stale_reads=2", "glue_mv_text=absent"}},
 		{s3Tables, []string{"glue_mv_default_permissions=always", "job_needs_datalake_formats=false", "lf_all_readback=expanded"}},
 		{generalBucket, []string{"mv_query_text=respaced", "mv_ivm_columns_selectable=true", "stale_reads=1", "lf_list_by_resource=with_admins", "lf_optin_repeat=success"}},
 		{generalBucket, []string{"glue_mv_default_permissions=never", "lf_creator_grants=revocable", "lf_list_by_resource=effective"}},

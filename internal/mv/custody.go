@@ -4,21 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
-	"time"
 
-	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
-	"terraform-provider-lakehouse/internal/principal"
-)
-
-// The pauses between looks at a view that a job is about to drop.
-const (
-	firstLookPause   = 250 * time.Millisecond
-	longestLookPause = time.Second
 )
 
 // custody is what this process knows of changes to a view's access since it was saved.
@@ -142,55 +132,4 @@ func (c *change) latest(ctx context.Context, view catalog.Table, k *custody, rec
 		saved = j.record.Saved
 	}
 	return saved.amended(k.later), nil
-}
-
-// watch follows the access of the view that a job is about to drop, until stop.
-// Glue takes a minute to start a job, and a change made by hand in that time shows nowhere else.
-func (c *change) watch(ctx context.Context, view catalog.Table, rec record) (stop func()) {
-	if rec.Saved == nil || rec.Replaces == "" {
-		return func() {}
-	}
-	last := rec.Saved.Governance
-	ctx, cancel := context.WithCancel(ctx)
-	var watching sync.WaitGroup
-	if c.look(ctx, view, rec, &last) {
-		watching.Go(func() {
-			pause := firstLookPause
-			for consistency.Sleep(ctx, pause) == nil && c.look(ctx, view, rec, &last) {
-				pause = min(2*pause, longestLookPause)
-			}
-		})
-	}
-	return func() {
-		cancel()
-		watching.Wait()
-	}
-}
-
-// look amends the saved access by what has changed since last, and reports whether the old view may still stand.
-func (s *Service) look(ctx context.Context, view catalog.Table, rec record, last *lakeformation.Governance) bool {
-	now, err := s.lake.GovernanceOf(ctx, view)
-	// The view is read second, so that the reading is known to be from before the drop.
-	current, getErr := s.Get(ctx, view)
-	if gone(getErr) || getErr == nil && current.incarnation() != rec.Replaces {
-		return false
-	}
-	if err != nil || getErr != nil {
-		return true
-	}
-	a := lakeformation.Difference(*last, now)
-	// These two may be the next view's defaults, and a loan.
-	a.Added.Grants = slices.DeleteFunc(a.Added.Grants, func(g lakeformation.Grant) bool {
-		return isIAM(g) || g.Principal.SameIdentity(principal.ID(rec.Definer))
-	})
-	if len(a.Removed.Grants) > 0 && len(now.Tags)+len(now.OptIns) == 0 {
-		// This may be the drop itself, with Glue late to show it.
-		a.Removed.Tags, a.Removed.OptIns = nil, nil
-	}
-	*last = now
-	if !a.Removed.Empty() || !a.Added.Empty() {
-		// The record only serves a later apply: this one remembers the change anyway.
-		_, _ = s.amend(ctx, view, a)
-	}
-	return true
 }
