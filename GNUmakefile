@@ -29,15 +29,17 @@ help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' GNUmakefile | expand -t 14
 
 provider:
-	$(GO) build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/terraform-provider-lakehouse .
+	$(GO) build $(BUILD_FLAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/terraform-provider-lakehouse .
 
 build: provider ## Build both programs into bin/
-	$(SANDBOX_GO) build -ldflags '-s -w' -o ../bin/lakehouse-sandbox .
+	$(SANDBOX_GO) build $(BUILD_FLAGS) -ldflags '-s -w' -o ../bin/lakehouse-sandbox .
 
 install: provider ## Put the provider where Terraform and OpenTofu find it
 	@scripts/install bin/terraform-provider-lakehouse $(VERSION)
 
-demo: build ## Run the materialized-view stack on the sandbox
+# A first demo is nearly all compiling, which is far quicker without optimisation.
+demo: ## Run the materialized-view stack on the sandbox
+	@$(MAKE) --no-print-directory build BUILD_FLAGS="-gcflags='all=-N -l -dwarf=false'"
 	@scripts/demo
 
 sandbox: build ## Start the sandbox, and print the variables that point clients at it
