@@ -148,15 +148,9 @@ func TestAccAssumedDenialComesFirst(t *testing.T) {
 func TestAccAssumedRename(t *testing.T) {
 	env := acctest.New(t)
 	accesstest.RequireNoCatalog(t, env)
-	lake, w := accesstest.New(t, env), env.Stack("mode-switch")
 	id := catalog.ID{Account: env.Account, Bucket: env.Name("renames")}
-	w.Set("name", id.Bucket)
-	w.Set("partition", env.Partition)
-	w.Set("scratch_bucket", env.S3Bucket("scratch"))
-	_, analyst, _ := strings.Cut(env.Role("analyst"), "/")
-	w.Set("analyst_role", analyst)
+	lake, w := accesstest.Stack(t, env, "mode-switch", id.Bucket)
 	w.Set("allow_permission_reset", "true")
-	t.Cleanup(func() { w.Destroy() })
 	w.Apply()
 	w.Set("access_mode", "lake_formation")
 	w.Apply()

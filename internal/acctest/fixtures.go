@@ -23,7 +23,13 @@ const readerPolicy = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Re
 // On real AWS it makes a role with the same rights, and removes it afterwards.
 func (e *Env) Role(name string) string {
 	e.t.Helper()
-	return "arn:" + e.Partition + ":iam::" + e.Account + ":role/" + e.fixture("role", name, e.makeRole)
+	return "arn:" + e.Partition + ":iam::" + e.Account + ":role/" + e.RoleName(name)
+}
+
+// RoleName is the name of the role that Role returns.
+func (e *Env) RoleName(name string) string {
+	e.t.Helper()
+	return e.fixture("role", name, e.makeRole)
 }
 
 // S3Bucket returns the name of "scratch" or "lake-data", which the sandbox

@@ -13,30 +13,10 @@ import (
 	"terraform-provider-lakehouse/internal/lakeformation"
 )
 
-// lakeStack is one of the Lake Formation stacks, with names that are the test's own.
-func lakeStack(t *testing.T, env *acctest.Env, stack, name string) (*accesstest.Lake, *acctest.Workspace) {
-	t.Helper()
-	lake, w := accesstest.New(t, env), env.Stack(stack)
-	for variable, value := range map[string]string{
-		"name": name, "partition": env.Partition, "tag_key": env.Name("Confidential"),
-		"scratch_bucket": env.S3Bucket("scratch"), "data_bucket": env.S3Bucket("lake-data"),
-		"analyst_role": roleName(env, "analyst"), "etl_role": roleName(env, "etl"),
-	} {
-		w.Set(variable, value)
-	}
-	w.DestroyAtEnd()
-	return lake, w
-}
-
-func roleName(env *acctest.Env, role string) string {
-	_, name, _ := strings.Cut(env.Role(role), "/")
-	return name
-}
-
 // expectOutputLines compares a list of strings, in which $analyst and $etl stand for the roles' names.
 func expectOutputLines(t *testing.T, env *acctest.Env, w *acctest.Workspace, output string, want ...string) {
 	t.Helper()
-	names := strings.NewReplacer("$analyst", roleName(env, "analyst"), "$etl", roleName(env, "etl"))
+	names := strings.NewReplacer("$analyst", env.RoleName("analyst"), "$etl", env.RoleName("etl"))
 	for i := range want {
 		want[i] = names.Replace(want[i])
 	}
@@ -50,7 +30,7 @@ func TestAccStackHybridMode(t *testing.T) {
 	env := acctest.New(t)
 	accesstest.RequireOpenDefaults(t, env)
 	database := env.Name("hybrid")
-	lake, w := lakeStack(t, env, "hybrid-mode", database)
+	lake, w := accesstest.Stack(t, env, "hybrid-mode", database)
 	secret := lakeformation.TableTarget(catalog.Table{Catalog: env.Default(), Database: database, Name: "table_001"})
 	public := lakeformation.TableTarget(catalog.Table{Catalog: env.Default(), Database: database, Name: "table_002"})
 	expectRows := func(role string, ofSecret, ofPublic int) {
@@ -108,7 +88,7 @@ func TestAccStackModeSwitch(t *testing.T) {
 	env := acctest.New(t)
 	accesstest.RequireNoCatalog(t, env)
 	bucket := env.Name("analytics")
-	lake, w := lakeStack(t, env, "mode-switch", bucket)
+	lake, w := accesstest.Stack(t, env, "mode-switch", bucket)
 	orders := lakeformation.TableTarget(catalog.Table{Catalog: catalog.ID{Account: env.Account, Bucket: bucket}, Database: "sales", Name: "orders"})
 	var firstARN, lastARN string
 	w.Apply()
@@ -135,7 +115,7 @@ func TestAccStackModeSwitch(t *testing.T) {
 func TestAccStackRowColumnSecurity(t *testing.T) {
 	env := acctest.New(t)
 	database := lakeformation.DatabaseTarget(env.Default(), env.Name("secured"))
-	lake, w := lakeStack(t, env, "row-column-security", database.Database)
+	lake, w := accesstest.Stack(t, env, "row-column-security", database.Database)
 	w.Apply()
 	w.ExpectEmptyPlan()
 
