@@ -135,8 +135,8 @@ func (r *Reader) readLake(ctx context.Context, q Query) (*gatherer, error) {
 func (r *Reader) readUntilStable(ctx context.Context, q Query) (g *gatherer, err error) {
 	start, alike := time.Now(), 0
 	err = consistency.Until(ctx, func(ctx context.Context) (bool, string, error) {
-		sinceWrite := min(time.Since(r.clients.LastWrite(lf.ServiceID)), time.Since(r.clients.LastWrite(gluesdk.ServiceID)))
-		lagging := time.Since(start) < consistency.ListingLag && sinceWrite < consistency.ListingLag
+		lagging := time.Since(start) < consistency.ListingLag &&
+			r.clients.LagLeft(consistency.ListingLag, lf.ServiceID, gluesdk.ServiceID) > 0
 		last := g
 		g = r.newGatherer(q)
 		_, err := g.run(ctx, g.readSettings, g.readTables, g.keepToFolder, g.readSources, g.readChangedTables,

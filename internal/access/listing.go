@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
@@ -25,6 +26,17 @@ func (r *Reader) GrantsOnEach(ctx context.Context, objects []lakeformation.Targe
 		return err
 	})
 	return slices.Concat(found...), err
+}
+
+// PastDeletions repeats a read that lists objects in Glue and then asks Lake Formation about each.
+// Glue may still list what has just been deleted, which Lake Formation then calls hidden.
+func PastDeletions[T any](ctx context.Context, read func(context.Context) (T, error)) (found T, err error) {
+	late := func(err error) bool { return errors.Is(err, lakeformation.ErrHidden) }
+	err = consistency.Retry(ctx, consistency.ListingLag, late, func(ctx context.Context) error {
+		found, err = read(ctx)
+		return err
+	})
+	return found, err
 }
 
 // FiltersOn lists the data filters of the tables that still exist.

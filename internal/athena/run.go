@@ -247,12 +247,7 @@ func (r Runner) stop(ctx context.Context, st Statement, id string) (*types.Query
 
 // accessJustChanged reports whether a denial may only mean that Athena has not caught up with this process.
 func (r Runner) accessJustChanged() bool {
-	for _, service := range []string{"IAM", "LakeFormation", "Glue"} {
-		if time.Since(r.clients.LastWrite(service)) < consistency.LakeFormationLag {
-			return true
-		}
-	}
-	return false
+	return r.clients.LagLeft(consistency.LakeFormationLag, "IAM", "LakeFormation", "Glue") > 0
 }
 
 func (st Statement) report(message string) {

@@ -133,7 +133,7 @@ func IsAccount(target lakeformation.Target) bool {
 // List finds a target's openings, with a request for each object. If the
 // target does not exist, the error is fault.ErrNotFound.
 func (s *Service) List(ctx context.Context, target lakeformation.Target) (Openings, error) {
-	return s.list(ctx, target, true)
+	return access.PastDeletions(ctx, func(ctx context.Context) (Openings, error) { return s.list(ctx, target, true) })
 }
 
 // ListCached is List for a refresh: it reads a large target from the account-wide

@@ -38,9 +38,14 @@ func stepsFor(e Edit, snapshot *access.Snapshot, held lakeformation.Governance, 
 	if !open.Has(lakeformation.All) {
 		owed.Close = byDefault
 	}
-	givenAnyway := len(owed.Close) == 0 && byDefault.Has(lakeformation.All) && !defaults.OpenAssumed
+	// Only a default that AWS showed is counted on to open the table.
+	shown := byDefault
+	if defaults.OpenAssumed {
+		shown = nil
+	}
+	givenAnyway := len(owed.Close) == 0 && shown.Has(lakeformation.All)
 	// A namespace whose new tables are closed does not take in an open one.
-	if len(open) > 0 && !givenAnyway && (staysHome || len(byDefault) > 0 && !defaults.OpenAssumed) {
+	if len(open) > 0 && !givenAnyway && (staysHome || len(shown) > 0) {
 		owed.Grants = append(owed.Grants, access.Opening(e.From, open))
 	}
 	return steps{after: owed, wasOpen: len(open) > 0}

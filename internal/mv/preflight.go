@@ -111,7 +111,7 @@ func (c *change) runAsDefiner(ctx context.Context, statements func() ([]string, 
 			return err
 		}
 		settled := time.Since(c.roleChanged) > consistency.PolicyLag &&
-			time.Since(c.clients.LastWrite("LakeFormation")) > consistency.IAMReadLag
+			c.clients.LagLeft(consistency.IAMReadLag, "LakeFormation") == 0
 		err = c.job.run(ctx, sql)
 		failure, failed := errors.AsType[*runFailure](err)
 		if !failed || settled || !denied(failure.message) {

@@ -96,7 +96,7 @@ func (s *Service) refresh(ctx context.Context, req RefreshRequest, view View) (R
 
 // lagAfterWrite is how much longer reads may miss this process's last write to a service.
 func (s *Service) lagAfterWrite(service string) time.Duration {
-	return s.clients.LagLeft(service, consistency.ListingLag)
+	return s.clients.LagLeft(consistency.ListingLag, service)
 }
 
 func ranInFull(view catalog.Table, blockers []string) Warning {

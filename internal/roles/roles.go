@@ -142,7 +142,7 @@ func (m Manager) Create(ctx context.Context, r Role) error {
 
 // checkFree fails if a role has the name. IAM may still show one that a replacement has just deleted.
 func (m Manager) checkFree(ctx context.Context, name string) error {
-	free, err := consistency.Await(ctx, m.LagLeft("IAM", consistency.IAMReadLag), func(ctx context.Context) (bool, error) {
+	free, err := consistency.Await(ctx, m.LagLeft(consistency.IAMReadLag, "IAM"), func(ctx context.Context) (bool, error) {
 		_, err := m.get(ctx, name)
 		if errors.Is(err, fault.ErrNotFound) {
 			return true, nil

@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"terraform-provider-lakehouse/internal/access"
-	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
@@ -55,14 +54,8 @@ func count(n int, noun string) string {
 }
 
 // PreviewReset lists the grants and filters beneath the catalog, object by object.
-func (svc *Service) PreviewReset(ctx context.Context, found Status) (reset Reset, err error) {
-	// Glue may still list what has just been deleted, which Lake Formation then calls hidden.
-	late := func(err error) bool { return errors.Is(err, lakeformation.ErrHidden) }
-	err = consistency.Retry(ctx, consistency.ListingLag, late, func(ctx context.Context) error {
-		reset, err = svc.readReset(ctx, found)
-		return err
-	})
-	return reset, err
+func (svc *Service) PreviewReset(ctx context.Context, found Status) (Reset, error) {
+	return access.PastDeletions(ctx, func(ctx context.Context) (Reset, error) { return svc.readReset(ctx, found) })
 }
 
 func (svc *Service) readReset(ctx context.Context, found Status) (Reset, error) {

@@ -152,7 +152,7 @@ func (svc *Service) closeLeftovers(ctx context.Context) (warnings []error, err e
 	if err != nil {
 		return closed.RefusedDefaults, err
 	}
-	onBuckets, err := svc.openBuckets(ctx)
+	onBuckets, err := access.PastDeletions(ctx, svc.openBuckets)
 	if err != nil {
 		return closed.RefusedDefaults, err
 	}

@@ -159,9 +159,13 @@ func (c *Clients) LastWrite(serviceID string) time.Time {
 	return at
 }
 
-// LagLeft is how much longer a service's reads may miss the last write to it, if they lag by so much.
-func (c *Clients) LagLeft(serviceID string, lag time.Duration) time.Duration {
-	return max(0, lag-time.Since(c.LastWrite(serviceID)))
+// LagLeft is how much longer reads may miss the last write to any of the services, if they lag by so much.
+func (c *Clients) LagLeft(lag time.Duration, serviceIDs ...string) time.Duration {
+	var left time.Duration
+	for _, id := range serviceIDs {
+		left = max(left, lag-time.Since(c.LastWrite(id)))
+	}
+	return left
 }
 
 // finalError tells the SDK's retryer to stop.
