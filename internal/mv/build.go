@@ -87,7 +87,12 @@ func (c *change) build(ctx context.Context, spec Spec, rec record, old oldView) 
 	}
 	stopWatching := c.watch(ctx, spec.View, rec)
 	runErr := c.runBuild(ctx, spec, rec, statements)
-	vanished := stopWatching()
+	if vanished := stopWatching(); len(vanished) > 0 {
+		c.warn("Grants that went during the rebuild are not restored",
+			"Lake Formation stopped listing these while Glue still showed the old %s: %s. If nobody revoked them, "+
+				"apply again for those that the configuration declares, and grant the others again.",
+			spec.View, lakeformation.List(vanished))
+	}
 	if errors.Is(runErr, errMayBeRunning) {
 		return runErr
 	}
@@ -96,14 +101,7 @@ func (c *change) build(ctx context.Context, spec Spec, rec record, old oldView) 
 	after, cancel := consistency.Outlast(ctx)
 	defer cancel()
 	view, readErr := c.awaitBuilt(after, spec.View, rec, readBackTimeout(rec, runErr))
-	result := judgeBuild(rec, runErr, view, readErr)
-	if len(vanished) > 0 && result != oldViewStands {
-		c.warn("Grants that went during the rebuild were not restored",
-			"Lake Formation stopped listing these before Glue showed %s as dropped: %s. If nobody revoked them, "+
-				"apply again for those that the configuration declares, and grant the others again.",
-			spec.View, lakeformation.List(vanished))
-	}
-	switch result {
+	switch judgeBuild(rec, runErr, view, readErr) {
 	case newViewStands:
 		if runErr != nil {
 			c.warn("The Glue job failed after it created the view", "%v", runErr)

@@ -17,6 +17,8 @@ type custody struct {
 	// Mutex guards the rest, and is held while the job's record is written or the saved access is put back.
 	sync.Mutex
 	later lakeformation.Amendment
+	// amendments counts what has gone into later.
+	amendments int
 	// busy means that this process is changing the view.
 	busy bool
 }
@@ -63,6 +65,7 @@ func (s *Service) amend(ctx context.Context, view catalog.Table, a lakeformation
 	k := s.lockCustody(view)
 	defer k.Unlock()
 	k.later = k.later.Then(a)
+	k.amendments++
 	// A new grant that another process's rebuild loses exposes nothing, and its owner's next plan shows it.
 	if a.Removed.Empty() && len(a.Added.Tags)+len(a.Added.OptIns)+len(a.Added.Filters) == 0 && !k.busy {
 		return false, nil

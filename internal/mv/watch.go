@@ -15,9 +15,10 @@ import (
 const (
 	firstLookPause   = 250 * time.Millisecond
 	longestLookPause = time.Second
-	// dropShowsIn is how long Glue is given to show a drop that Lake Formation has. It is far
-	// below consistency.ListingLag, because a true revoke this near the drop is undone.
-	dropShowsIn = 500 * time.Millisecond
+	// Lake Formation may show the drop before Glue does, so a removal counts once Glue has shown the old view
+	// this many times more. That is far less than consistency.ListingLag, as a true revoke this near the drop is undone.
+	confirmations     = 4
+	confirmationPause = 125 * time.Millisecond
 )
 
 // watcher follows the access of the view that a job is about to drop.
@@ -50,31 +51,36 @@ func (s *Service) watch(ctx context.Context, view catalog.Table, rec record) (st
 	return func() []lakeformation.Grant {
 		cancel()
 		watching.Wait()
-		return lakeformation.Subtract(w.vanished, w.last.Grants)
+		return w.vanished
 	}
 }
 
 // look amends the saved access by what has changed since the last look, and reports whether the old view may still stand.
 func (w *watcher) look(ctx context.Context) bool {
+	_, before := w.heard()
 	now, readErr := w.lake.GovernanceOf(ctx, w.view)
 	a := lakeformation.Difference(w.last, now)
-	var wait time.Duration
-	if readErr == nil && !a.Removed.Empty() {
-		wait = dropShowsIn
-	}
 	// The view is read second, so that the reading is known to be from before the drop.
-	dropped, err := consistency.Await(ctx, wait, w.dropped)
-	if dropped || err != nil || readErr != nil {
+	dropped, err := w.dropped(ctx)
+	for n := 0; n < confirmations && readErr == nil && !a.Removed.Empty() && !dropped && err == nil; n++ {
+		if err = consistency.Sleep(ctx, confirmationPause); err == nil {
+			dropped, err = w.dropped(ctx)
+		}
+	}
+	// What a resource has said since the reading began is newer than the reading.
+	later, after := w.heard()
+	if dropped || err != nil || readErr != nil || after != before {
 		return !dropped
 	}
 	// These two may be the next view's defaults, and a loan.
 	a.Added.Grants = slices.DeleteFunc(a.Added.Grants, func(g lakeformation.Grant) bool { return isIAM(g) || w.isDefiners(g) })
-	if len(a.Removed.Grants) > 0 && len(now.Tags)+len(now.OptIns) == 0 {
+	if len(a.Removed.Grants) > 0 && len(now.Tags)+len(now.OptIns)+len(now.Filters) == 0 {
 		// This may still be the drop itself, with Glue very late to show it.
-		a.Removed.Tags, a.Removed.OptIns = nil, nil
+		a.Removed = lakeformation.Governance{Grants: a.Removed.Grants}
 	}
 	w.last = now
-	w.vanished = append(w.vanished, slices.DeleteFunc(w.unannounced(a.Removed.Grants), w.isDefiners)...)
+	unheard := lakeformation.Governance{Grants: a.Removed.Grants}.Amended(lakeformation.Amendment{Removed: later.Removed})
+	w.vanished = slices.Concat(lakeformation.Subtract(w.vanished, a.Added.Grants), slices.DeleteFunc(unheard.Grants, w.isDefiners))
 	if !a.Removed.Empty() || !a.Added.Empty() {
 		// The record only serves a later apply: this one remembers the change anyway.
 		_, _ = w.amend(ctx, w.view, a)
@@ -94,9 +100,9 @@ func (w *watcher) isDefiners(g lakeformation.Grant) bool {
 	return g.Principal.SameIdentity(principal.ID(w.rec.Definer))
 }
 
-// unannounced leaves out the grants whose revoke this process knew of already.
-func (w *watcher) unannounced(removed []lakeformation.Grant) []lakeformation.Grant {
+// heard returns the changes that this process knows of, and how many there have been.
+func (w *watcher) heard() (lakeformation.Amendment, int) {
 	k := w.lockCustody(w.view)
 	defer k.Unlock()
-	return lakeformation.Subtract(removed, k.later.Removed.Grants)
+	return k.later, k.amendments
 }

@@ -2,6 +2,7 @@ package mv_test
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"maps"
 	"net/http"
@@ -11,9 +12,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"terraform-provider-lakehouse/internal/access/accesstest"
+	lf "terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/mv"
+	"terraform-provider-lakehouse/internal/principal"
+	"terraform-provider-lakehouse/internal/provider/session"
 )
 
 // lateGlue stands before Glue. Once a job has started, it answers with the old view for so many
@@ -70,7 +75,9 @@ func (l *lake) rebuildBehind(reads int) []mv.Warning {
 	defer server.Close()
 	settings := l.Settings()
 	settings.Endpoints.Glue = server.URL
-	outcome, err := accesstest.Services(l.Connect(settings)).Views.Update(l.t.Context(), l.spec(totalsQuery), l.spec(countsQuery), false)
+	ctx, cancel := context.WithTimeout(l.t.Context(), 2*time.Minute)
+	defer cancel()
+	outcome, err := accesstest.Services(l.Connect(settings)).Views.Update(ctx, l.spec(totalsQuery), l.spec(countsQuery), false)
 	l.must(err)
 	return outcome.Warnings
 }
@@ -80,6 +87,26 @@ func TestDropThatGlueShowsLateIsNoRevoke(t *testing.T) {
 	l := newSharedView(t)
 	expectWarnings(t, l.rebuildBehind(2))
 	l.expectRows("analyst", countsRows)
+	l.expectRows("etl", countsRows)
+}
+
+func TestRevokeByAResourceDuringARebuildGivesNoWarning(t *testing.T) {
+	t.Parallel()
+	l := newSharedView(t, "lf_all_readback=expanded")
+	all := lf.GrantSet{
+		Principals: []principal.ID{principal.ID(l.Role("analyst"))}, Target: l.target("totals"), Permissions: lf.Permissions{lf.All},
+	}.Grants()
+	l.must(l.formation().Revoke(t.Context(), l.selectOn("totals", "analyst")))
+	l.must(l.formation().Grant(t.Context(), all))
+	l.Switch("job_duration", "2s")
+	views := l.once("StartJobRun", func(s *session.Session) {
+		_, err := s.LakeFormation.ReconcileGrants(t.Context(), all, nil)
+		l.must(err)
+	}).Views
+	outcome, err := views.Update(t.Context(), l.spec(totalsQuery), l.spec(countsQuery), false)
+	l.must(err)
+	expectWarnings(t, outcome.Warnings)
+	l.expectRows("analyst", "denied")
 	l.expectRows("etl", countsRows)
 }
 
