@@ -154,5 +154,6 @@ resource "lakehouse_lf_data_filter" "f" {
   target = { database = "crm" }
   tags   = { job_b = "a" }
 }`)).Apply()
+	env.Settle()
 	acctest.Says(t, w.Fail("apply", "while-unused"), "Object may be in use now")
 }
