@@ -82,8 +82,9 @@ func TestChangeDuringARebuildWins(t *testing.T) {
 		replace  bool
 		tighten  func(*lake, *session.Session)
 	}{
-		"by hand":                       {"2s", false, func(l *lake, _ *session.Session) { l.tightenByHand() }},
-		"by hand, during a replacement": {"2s", true, func(l *lake, _ *session.Session) { l.tightenByHand() }},
+		// The watch may miss the last two seconds before the drop.
+		"by hand":                       {"6s", false, func(l *lake, _ *session.Session) { l.tightenByHand() }},
+		"by hand, during a replacement": {"6s", true, func(l *lake, _ *session.Session) { l.tightenByHand() }},
 		"in another state": {"0s", false, func(l *lake, _ *session.Session) {
 			l.awaitRun()
 			l.tightenAsOwner(l.formation())

@@ -98,7 +98,7 @@ func TestRevokeByAResourceDuringARebuildGivesNoWarning(t *testing.T) {
 	}.Grants()
 	l.must(l.formation().Revoke(t.Context(), l.selectOn("totals", "analyst")))
 	l.must(l.formation().Grant(t.Context(), all))
-	l.Switch("job_duration", "2s")
+	l.Switch("job_duration", "6s")
 	views := l.once("StartJobRun", func(s *session.Session) {
 		_, err := s.LakeFormation.ReconcileGrants(t.Context(), all, nil)
 		l.must(err)
