@@ -151,8 +151,10 @@ func TestAccAssumedRename(t *testing.T) {
 	id := catalog.ID{Account: env.Account, Bucket: env.Name("renames")}
 	lake, w := accesstest.Stack(t, env, "mode-switch", id.Bucket)
 	w.Set("allow_permission_reset", "true")
-	// On the sandbox too, which shows that the test leaves nothing in the stack's way.
-	t.Cleanup(func() { w.Destroy() })
+	if !acctest.Real() {
+		// Stack sees to real AWS. Here it shows that the test leaves nothing in the stack's way.
+		t.Cleanup(func() { w.Destroy() })
+	}
 	w.Apply()
 	w.Set("access_mode", "lake_formation")
 	w.Apply()
