@@ -68,6 +68,7 @@ func New(services Services) *Engine {
 		delete(e.views, t.ID)
 		delete(e.examined, t.ID)
 	})
+	e.Glue.ValidateWith(e.validateView)
 	return e
 }
 

@@ -38,6 +38,13 @@ var (
 		"original", "respaced", "absent")
 )
 
+var (
+	takesTransforms = wire.BoolSwitch("mv_partition_transforms", true,
+		"A materialized view may be partitioned by a transform. AWS documents only columns.")
+	managedFails = wire.BoolSwitch("mv_managed_creation_fails", false,
+		"Glue fails to compute a new managed materialized view, and leaves its empty table.")
+)
+
 var refreshRefusesWith = wire.BoolSwitch("mv_refresh_refuses_with", false,
 	"A refresh fails if the materialized view's query starts with WITH. AWS's guides say only that it runs in full.")
 
@@ -150,12 +157,7 @@ func (r *run) representation(query string) glue.ViewRepresentation {
 	case "absent":
 		query = ""
 	case "respaced":
-		tokens, _ := sqlparse.Lex(query, sqlparse.Spark) // it has been parsed
-		words := make([]string, len(tokens))
-		for i, t := range tokens {
-			words[i] = query[t.Start:t.Stop]
-		}
-		query = strings.Join(words, " ")
+		query = respaced(query, sqlparse.Spark)
 	}
 	return glue.ViewRepresentation{Dialect: "SPARK", DialectVersion: "1.0", ViewOriginalText: query, ViewExpandedText: query}
 }
@@ -166,6 +168,8 @@ func (r *run) checkCreation(s *sqlparse.CreateMaterializedView, p place) error {
 		return failf(TypeSyntax, "[PARSE_SYNTAX_ERROR] Syntax error at or near 'MATERIALIZED': CREATE OR REPLACE is not supported")
 	case s.Managed && (r.Spark.GlueVersion < 6 || !r.Spark.ManagedViews || !p.inTableBucket() || s.Replace):
 		return unsupportedf("A managed materialized view needs Glue 6.0, a table bucket and spark.sql.mv.managed.enabled=true, and cannot be replaced")
+	case !takesTransforms.Get(r.Env) && slices.ContainsFunc(s.Partitions, func(p sqlparse.Partition) bool { return p.Transform != "identity" }):
+		return failf(TypeSyntax, "[PARSE_SYNTAX_ERROR] Syntax error at or near '(': PARTITIONED BY takes only columns")
 	case !p.inTableBucket() && r.defaultLocation(p) == "":
 		return failf(TypeUser, "Cannot derive default warehouse location, warehouse path must not be null or empty")
 	}
@@ -210,7 +214,7 @@ func (r *run) createMaterializedView(s *sqlparse.CreateMaterializedView) error {
 	if old != nil {
 		t, err = r.replaceMaterialized(s.Name, data)
 	} else {
-		t, err = r.newMaterialized(p, s.Comment, definition, view, data)
+		t, err = r.newMaterialized(p, s, definition, view, data)
 	}
 	if err != nil {
 		return err
@@ -220,12 +224,12 @@ func (r *run) createMaterializedView(s *sqlparse.CreateMaterializedView) error {
 	return nil
 }
 
-func (r *run) newMaterialized(p place, comment string, definition *glue.ViewDefinition, view *viewDefinition, data *sqldata.Stream) (*relation, error) {
-	def, err := icebergDefinition(data.Columns, nil, nil)
+func (r *run) newMaterialized(p place, s *sqlparse.CreateMaterializedView, definition *glue.ViewDefinition, view *viewDefinition, data *sqldata.Stream) (*relation, error) {
+	def, err := icebergDefinition(data.Columns, s.Partitions, s.Properties)
 	if err != nil {
 		return nil, err
 	}
-	in := glue.NewTable{TableInput: glue.TableInput{Name: p.object.Table, Description: comment, ViewDefinition: definition}, Iceberg: &def, Materialized: true}
+	in := glue.NewTable{TableInput: glue.TableInput{Name: p.object.Table, Description: s.Comment, ViewDefinition: definition}, Iceberg: &def, Materialized: true}
 	if !p.inTableBucket() {
 		in.StorageDescriptor = &glue.StorageDescriptor{Location: r.defaultLocation(p)}
 	}
@@ -235,6 +239,12 @@ func (r *run) newMaterialized(p place, comment string, definition *glue.ViewDefi
 	}
 	// The view can be refreshed from here on, while its first rows are still being written.
 	r.views[entry.ID] = view
+	if s.Managed && managedFails.Get(r.Env) {
+		// Documented: Glue makes the table first, and reports in its status why it could not fill it.
+		const why = "Glue could not compute the managed materialized view"
+		entry.FailCreation(why)
+		return nil, failf(TypeUser, why)
+	}
 	return r.fill(p, entry, data.Rows)
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"lakehouse-sandbox/internal/duck"
-	"lakehouse-sandbox/internal/glue"
 	"lakehouse-sandbox/internal/lakeformation"
 	"lakehouse-sandbox/internal/sqldata"
 	"lakehouse-sandbox/internal/sqlparse"
@@ -18,7 +17,8 @@ type Grid struct {
 	Rows    [][]*string `json:"rows"`
 }
 
-// SurveyedTable is what an S3 table holds, and what SELECT * gives each role that may run it.
+// SurveyedTable is what an Iceberg table holds, and what SELECT * gives each role that may run it.
+// A view holds nothing. Bucket is empty in the default catalog.
 type SurveyedTable struct {
 	Bucket       string          `json:"bucket"`
 	Namespace    string          `json:"namespace"`
@@ -34,8 +34,8 @@ type decidedTable struct {
 	readers map[string][]lakeformation.Cells
 }
 
-// Survey says which cells of the S3 tables each of the roles may read through Athena. It changes nothing.
-// All access is decided before the account's lock is first released, so the answer is that of one moment.
+// Survey says which cells of the Iceberg tables and the views each of the roles may read through Athena. It changes nothing.
+// All access to them is decided before the account's lock is first released. A view's sources are read later.
 func (e *Engine) Survey(ctx context.Context, roles []string) ([]SurveyedTable, *Failure) {
 	var tables []SurveyedTable
 	_, failure := e.start(ctx, Session{Caller: e.IAM.Admin()}, func(r *run) error {
@@ -57,33 +57,27 @@ func (e *Engine) Survey(ctx context.Context, roles []string) ([]SurveyedTable, *
 }
 
 func (r *run) decideReaders(roles []string) (tables []decidedTable) {
-	for _, bucket := range r.S3Tables.Buckets() {
-		catalog := "s3tablescatalog/" + bucket.Name
-		id, _ := r.GlueCatalog(catalog)
-		for _, namespace := range bucket.Namespaces() {
-			for _, table := range namespace.Tables() {
-				entry := r.Glue.Table(glue.Name{Catalog: id, Database: namespace.Name, Table: table.Name})
-				if entry == nil {
-					continue
-				}
-				t, err := relationOf(place{}, entry)
-				if err != nil {
-					continue // no engine can read it
-				}
-				tables = append(tables, decidedTable{t, r.readersOf(sqlparse.Name{catalog, namespace.Name, table.Name}, roles)})
-			}
+	for _, entry := range r.Glue.AllTables() {
+		// No engine can read a table that gives an error.
+		if t, err := relationOf(place{}, entry); err == nil && !t.isHive() {
+			name := sqlparse.Name{athenaCatalog(entry.CatalogID), entry.DatabaseName, entry.Name}
+			tables = append(tables, decidedTable{t, r.readersOf(name, roles)})
 		}
 	}
 	return tables
+}
+
+func (r *run) asRole(role string) *run {
+	caller := r.IAM.Caller(role)
+	caller.Region = r.Env.Region
+	return r.as(Session{Caller: caller})
 }
 
 // readersOf takes the steps with which a query reaches a table, as each of the roles.
 func (r *run) readersOf(name sqlparse.Name, roles []string) map[string][]lakeformation.Cells {
 	readers := map[string][]lakeformation.Cells{}
 	for _, role := range roles {
-		caller := r.IAM.Caller(role)
-		caller.Region = r.Env.Region
-		reader := r.as(Session{Caller: caller})
+		reader := r.asRole(role)
 		t, err := reader.find(name)
 		if err != nil {
 			continue
@@ -96,9 +90,19 @@ func (r *run) readersOf(name sqlparse.Name, roles []string) map[string][]lakefor
 }
 
 func (r *run) surveyTable(t decidedTable, known map[string]Grid) (s SurveyedTable, err error) {
-	s = SurveyedTable{
-		Bucket: t.s3Table.Namespace.Bucket.Name, Namespace: t.object.Database, Name: t.object.Table,
-		Materialized: t.materialized, Readers: map[string]Grid{},
+	s = SurveyedTable{Namespace: t.object.Database, Name: t.object.Table, Materialized: t.materialized, Readers: map[string]Grid{}}
+	if t.s3Table != nil {
+		s.Bucket = t.s3Table.Namespace.Bucket.Name
+	}
+	if t.isView() {
+		s.Stored = gridOf(t.columns, nil)
+		for role, cells := range t.readers {
+			// A view that is broken, or whose sources are closed to the role, shows it nothing.
+			if grid, err := r.asRole(role).viewGrid(t.relation, cells); err == nil {
+				s.Readers[role] = grid
+			}
+		}
+		return s, nil
 	}
 	if s.Stored, err = r.grid(t.relation, nil, known); err != nil {
 		return s, err
@@ -113,6 +117,18 @@ func (r *run) surveyTable(t decidedTable, known map[string]Grid) (s SurveyedTabl
 		}
 	}
 	return s, nil
+}
+
+func (r *run) viewGrid(t *relation, cells []lakeformation.Cells) (Grid, error) {
+	stream, err := r.readView(t)
+	if err == nil {
+		stream, err = r.filter(stream, cells)
+	}
+	if err != nil {
+		return Grid{}, err
+	}
+	rows, err := r.collect(stream.Rows, maxResultBytes)
+	return gridOf(stream.Columns, rows), err
 }
 
 // grid reads some cells of a table, unless this survey or the last has read them in the same version of it.

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -18,6 +20,10 @@ const (
 	prestoViewSuffix = " */"
 	maxViewDepth     = 16
 )
+
+var storedView = wire.ChoiceSwitch("athena_view_text",
+	"How Athena stores a view's query: as it was written, or with other spacing and more parentheses. AWS's behaviour is unknown.",
+	"original", "reformatted")
 
 // prestoView is what Athena keeps, in base64, in a view's ViewOriginalText.
 type prestoView struct {
@@ -69,21 +75,25 @@ func (r *run) createView(s *sqlparse.CreateView) error {
 		err = errExists(p)
 	}
 	if err == nil && s.Protected {
-		r.views[entry.ID] = &viewDefinition{query: s.Query, session: r.Session}
+		r.views[entry.ID] = &viewDefinition{query: in.ViewDefinition.Representations[0].ViewOriginalText, session: r.Session}
 	}
 	return err
 }
 
 func (r *run) viewInput(s *sqlparse.CreateView, q *boundQuery) glue.TableInput {
 	in := glue.TableInput{Name: s.Name.Last(), TableType: glue.TypeView, StorageDescriptor: &glue.StorageDescriptor{Columns: glueColumns(q.Columns)}}
+	query := s.Query
+	if storedView.Get(r.Env) == "reformatted" {
+		query = "(" + respaced(query, sqlparse.Athena) + ")"
+	}
 	if s.Protected {
 		in.ViewDefinition = &glue.ViewDefinition{
 			Definer: r.Caller.ARN, IsProtected: true, SubObjects: r.arnsOf(q.sources),
-			Representations: []glue.ViewRepresentation{{Dialect: "ATHENA", DialectVersion: "3", ViewOriginalText: s.Query}},
+			Representations: []glue.ViewRepresentation{{Dialect: "ATHENA", DialectVersion: "3", ViewOriginalText: query}},
 		}
 		return in
 	}
-	view := prestoView{OriginalSQL: s.Query, Catalog: strings.ToLower(cmp.Or(r.Catalog, DefaultCatalog)), Schema: r.Database}
+	view := prestoView{OriginalSQL: query, Catalog: strings.ToLower(cmp.Or(r.Catalog, DefaultCatalog)), Schema: r.Database}
 	for _, c := range q.Columns {
 		view.Columns = append(view.Columns, prestoColumn{strings.ToLower(c.Name), c.Type.Trino()})
 	}
@@ -91,6 +101,36 @@ func (r *run) viewInput(s *sqlparse.CreateView, q *boundQuery) glue.TableInput {
 	in.ViewOriginalText, in.ViewExpandedText = prestoViewPrefix+base64.StdEncoding.EncodeToString(text)+prestoViewSuffix, "/* Presto View */"
 	in.Parameters = map[string]string{"presto_view": "true", "comment": "Presto View"}
 	return in
+}
+
+// respaced writes a query that has been parsed with one space between its tokens, and no comments.
+func respaced(query string, dialect sqlparse.Dialect) string {
+	tokens, _ := sqlparse.Lex(query, dialect)
+	words := make([]string, len(tokens))
+	for i, t := range tokens {
+		words[i] = query[t.Start:t.Stop]
+	}
+	return strings.Join(words, " ")
+}
+
+// validateView is a glue.Validator.
+func (e *Engine) validateView(definer wire.Caller, workgroup, database, query string) (columns []glue.Column, err error) {
+	if err := e.IAM.Authorize(definer, "athena:StartQueryExecution", e.Env.ARN("athena", "workgroup/"+workgroup)); err != nil {
+		return nil, err
+	}
+	_, failure := e.start(context.Background(), Session{Caller: definer, Database: database}, func(r *run) error {
+		q, err := r.bind(query, nil)
+		if err != nil {
+			return err
+		}
+		defer q.Close()
+		columns = glueColumns(q.Columns)
+		return checkColumns(q.Columns)
+	})
+	if failure != nil {
+		return nil, errors.New(failure.Message)
+	}
+	return columns, nil
 }
 
 func (r *run) arnsOf(sources []*relation) []string {
@@ -159,7 +199,20 @@ func (r *run) readView(t *relation) (*sqldata.Stream, error) {
 	}
 	table.Columns = slices.Clone(table.Columns)
 	for i, c := range t.columns {
+		if actual := table.Columns[i]; narrows(actual.Type, c.Type) {
+			return nil, failf(TypeUser, "VIEW_IS_STALE: View '%s' is stale or in invalid state: column [%s] of type %s projected from query view "+
+				"at position %d cannot be coerced to column [%s] of type %s stored in view definition", t, actual.Name, actual.Type.Trino(), i, c.Name, c.Type.Trino())
+		}
 		table.Columns[i].Name = c.Name
 	}
 	return table.Stream(), nil
+}
+
+// narrows reports whether a number would have to lose range or digits, which Trino's coercions never do.
+func narrows(from, to sqldata.Type) bool {
+	within := func(first, last sqldata.Kind) bool {
+		return first <= to.Kind && to.Kind < from.Kind && from.Kind <= last
+	}
+	return within(sqldata.TinyInt, sqldata.BigInt) || within(sqldata.Float, sqldata.Double) ||
+		from.Kind == sqldata.Decimal && to.Kind == sqldata.Decimal && from.Precision > to.Precision
 }

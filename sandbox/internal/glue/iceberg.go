@@ -2,6 +2,7 @@ package glue
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strconv"
@@ -40,20 +41,29 @@ func (s *Service) loadIceberg(t *Table) {
 	}
 }
 
-// createIceberg writes a new table's first metadata file as the caller or,
-// where the caller may not, as the role that the location is registered with.
+// reachFile authorises an action on a metadata file as the caller or, where the
+// caller may not, as the role that the location is registered with (assumed).
+func (s *Service) reachFile(caller wire.Caller, action, fileURL string) error {
+	bucket, key, _ := s3.ParseURL(fileURL)
+	err := s.s3.Authorize(caller, action, bucket, key)
+	if err == nil {
+		return nil
+	}
+	as, _, vendErr := s.storageCaller(caller, s.lf.LocationARN(fileURL), false)
+	if vendErr != nil || s.s3.Authorize(as, action, bucket, key) != nil {
+		return err
+	}
+	return nil
+}
+
+// createIceberg writes a new table's first metadata file.
 func (s *Service) createIceberg(caller wire.Caller, t *Table, def iceberg.Definition) error {
 	location := strings.TrimRight(t.Location(), "/")
-	bucket, prefix, ok := s3.ParseURL(location)
-	if !ok {
+	if _, _, ok := s3.ParseURL(location); !ok {
 		return invalid("Location information cannot be null while creating an iceberg table, and must be an s3:// URL.")
 	}
-	key := strings.TrimPrefix(prefix+"/metadata/00000.metadata.json", "/")
-	if err := s.s3.Authorize(caller, "s3:PutObject", bucket, key); err != nil {
-		as, _, vendErr := s.storageCaller(caller, s.lf.LocationARN(location), false)
-		if vendErr != nil || s.s3.Authorize(as, "s3:PutObject", bucket, key) != nil {
-			return err
-		}
+	if err := s.reachFile(caller, "s3:PutObject", location+"/metadata/00000.metadata.json"); err != nil {
+		return err
 	}
 	metadata, err := iceberg.New(location, def)
 	if err != nil {
@@ -102,7 +112,11 @@ func (s *Service) writeIceberg(t *Table, metadata iceberg.Metadata) error {
 // Commit applies an Iceberg commit to a table in either kind of bucket, and
 // brings its columns and metadata_location up to date. It authorises nothing.
 func (s *Service) Commit(caller wire.Caller, t *Table, updates []table.Update) error {
-	base, commit := t.Iceberg, iceberg.Commit{Updates: updates}
+	return s.commit(caller, t, iceberg.Commit{Updates: updates})
+}
+
+func (s *Service) commit(caller wire.Caller, t *Table, commit iceberg.Commit) error {
+	base := t.Iceberg
 	switch {
 	case base == nil:
 		return invalid("Table %s has no Iceberg metadata.", t.Name)
@@ -111,6 +125,8 @@ func (s *Service) Commit(caller wire.Caller, t *Table, updates []table.Update) e
 	}
 	next, err := commit.Apply(base, t.Parameters[paramMetadata])
 	switch {
+	case errors.As(err, new(iceberg.ConflictError)):
+		return failure(codeConcurrent, "%v", err)
 	case err != nil:
 		return invalid("%v", err)
 	case next == base:

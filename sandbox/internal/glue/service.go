@@ -36,6 +36,10 @@ type Service struct {
 	taggable map[string]func(name string) map[string]string
 	// creating is the table that CreateTable is making in a table bucket.
 	creating *NewTable
+
+	optimizers  map[optimizerKey]*optimizer
+	connections map[string]*connection
+	validator   Validator
 }
 
 // New returns a Data Catalog with the database default, puts it under Lake
@@ -45,6 +49,9 @@ func New(env *wire.Env, identity *iam.Service, objects *s3.Service, tables *s3ta
 		env: env, iam: identity, s3: objects, s3tables: tables, lf: lf,
 		root:     &catalog{id: env.Account, name: env.Account, created: env.Timestamp(), tags: map[string]string{}},
 		taggable: map[string]func(string) map[string]string{},
+
+		optimizers:  map[optimizerKey]*optimizer{},
+		connections: map[string]*connection{},
 	}
 	lf.Attach(directory{s})
 	tables.Observe(s.mirror)
@@ -81,6 +88,9 @@ func (s *Service) addOperations() {
 	operation(s, "GetTable", read, s.getTable)
 	operation(s, "GetTables", read, s.getTables)
 	s.addPartitionOperations()
+	s.addOptimizerOperations()
+	s.addConnectionOperations()
+	s.routeIceberg()
 
 	operation(s, "GetTags", read, s.getTags)
 	operation(s, "TagResource", write, s.tagResource)
@@ -124,6 +134,18 @@ func tableNames(catalogs []*catalog, pass func(*Table) bool) (names []string) {
 		}
 	}
 	return names
+}
+
+// AllTables returns the tables and views of every catalog that can be reached, with no access check.
+func (s *Service) AllTables() (tables []*Table) {
+	for _, c := range append(s.buckets.all(), s.root) {
+		for _, d := range c.databases.all() {
+			if s.mounted(c) {
+				tables = append(tables, d.tables.all()...)
+			}
+		}
+	}
+	return tables
 }
 
 // canonical gives the long form of the catalog id. Documented: Glue folds names to lower case.
@@ -174,6 +196,8 @@ const (
 	CodeNotFound      = "EntityNotFoundException"
 	CodeAlreadyExists = "AlreadyExistsException"
 	CodeInvalidInput  = "InvalidInputException"
+
+	codeConcurrent = "ConcurrentModificationException"
 )
 
 func failure(code, format string, args ...any) error {

@@ -162,7 +162,9 @@ type Table struct {
 
 	database *Database
 	version  int
-	indexes  []partitionIndex
+	// status is nil unless Glue has worked on the view after answering.
+	status  *tableStatus
+	indexes []partitionIndex
 	// partitions is keyed by partitionKey.
 	partitions byName[Partition]
 }

@@ -31,7 +31,7 @@ type tableRequest struct {
 	ViewUpdateAction           string
 	AttributesToGet            []string
 	IncludeStatusDetails       bool
-	// These make no difference here: the sandbox keeps no old versions of a table, validates no view, and logs nothing.
+	// These make no difference here: the sandbox keeps no old versions of a table, compares no dialects, and logs nothing.
 	SkipArchive, Force bool
 	AuditContext       json.RawMessage
 }
@@ -68,6 +68,9 @@ func (s *Service) createTable(c *wire.Call, in *tableRequest) (*wire.Empty, erro
 	if err == nil {
 		t.indexes = in.PartitionIndexes
 	}
+	if err == nil && s.toValidate(&t.TableInput) != nil {
+		s.startValidation(c.Caller, t, t.TableInput, "CREATE")
+	}
 	return nil, err
 }
 
@@ -83,7 +86,7 @@ func (s *Service) updateTable(c *wire.Call, in *tableRequest) (*wire.Empty, erro
 	case t.IsMaterializedView && switchViewWrites.Get(s.env) != "both":
 		return nil, errMaterializedView("UpdateTable")
 	case in.VersionID != "" && in.VersionID != t.VersionID:
-		return nil, failure("ConcurrentModificationException", "Update table failed due to concurrent modifications.")
+		return nil, failure(codeConcurrent, "Update table failed due to concurrent modifications.")
 	case in.UpdateOpenTableFormatInput != nil:
 		updates, err := in.UpdateOpenTableFormatInput.updates(t.Iceberg)
 		if err != nil {
@@ -102,6 +105,9 @@ func (s *Service) updateTable(c *wire.Call, in *tableRequest) (*wire.Empty, erro
 			return nil, err
 		}
 		view.Representations = merged
+		if s.toValidate(in.TableInput) != nil {
+			return nil, s.updateValidated(c.Caller, t, *in.TableInput)
+		}
 	}
 	return nil, s.replace(c.Caller, t, *in.TableInput)
 }
@@ -123,6 +129,7 @@ type tableStatus struct {
 	RequestedBy   string `json:",omitempty"`
 	RequestTime   wire.Time
 	UpdateTime    wire.Time
+	Error         *errorDetail `json:",omitempty"`
 }
 
 // tableOutput is the API's Table.
@@ -154,7 +161,9 @@ func (s *Service) describeTable(caller wire.Caller, t *Table, in *tableRequest) 
 		return out
 	}
 	if in.IncludeStatusDetails {
-		out.Status = &tableStatus{"CREATE", "SUCCESS", t.CreatedBy, t.CreateTime, t.UpdateTime}
+		out.Status = cmp.Or(t.status, &tableStatus{
+			Action: "CREATE", State: "SUCCESS", RequestedBy: t.CreatedBy, RequestTime: t.CreateTime, UpdateTime: t.UpdateTime,
+		})
 	}
 	hideText := t.IsMaterializedView && switchViewText.Get(s.env) == "absent"
 	if hideText {

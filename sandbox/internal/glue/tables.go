@@ -117,7 +117,7 @@ func (s *Service) CreateTable(caller wire.Caller, database Name, in NewTable) (*
 		IsMaterializedView: in.Materialized, version: -1,
 	}
 	if in.ViewDefinition != nil && !in.Materialized {
-		if err := s.checkCatalogView(caller, &t.TableInput); err != nil {
+		if err := s.checkCatalogView(caller, d, &t.TableInput); err != nil {
 			return nil, err
 		}
 		t.IsMultiDialectView = true
@@ -307,7 +307,7 @@ func (s *Service) replace(caller wire.Caller, t *Table, in TableInput) error {
 	case t.IsMultiDialectView != (in.ViewDefinition != nil):
 		return invalid("A table cannot be turned into a Data Catalog view, or back.")
 	case t.IsMultiDialectView:
-		err = s.checkCatalogView(caller, &in)
+		err = s.checkCatalogView(caller, t.database, &in)
 	}
 	if err == nil && in.Location() != t.Location() {
 		err = s.requireLocation(caller, t.database, in.Location())

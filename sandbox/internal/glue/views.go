@@ -18,7 +18,7 @@ var switchViewRegistration = wire.BoolSwitch("glue_view_needs_registration", tru
 // defaults. Documented: its definer holds SELECT on all of each, with the
 // grant option, and each is in a registered location.
 // https://docs.aws.amazon.com/lake-formation/latest/dg/views-prereqs.html
-func (s *Service) checkCatalogView(caller wire.Caller, in *TableInput) error {
+func (s *Service) checkCatalogView(caller wire.Caller, d *Database, in *TableInput) error {
 	view := *in.ViewDefinition
 	view.Definer = cmp.Or(view.Definer, caller.ARN)
 	switch {
@@ -49,6 +49,10 @@ func (s *Service) checkCatalogView(caller wire.Caller, in *TableInput) error {
 			return invalid("Create Table Default Permissions should be empty, either in the database or settings: %s gives new tables to %s", base.DatabaseName, lakeformation.IAMAllowedPrincipals)
 		}
 		bases = append(bases, base)
+	}
+	// Documented: nor may the view's own database open its new tables to IAM.
+	if lakeformation.NamesIAM(s.tableDefaults(d)) {
+		return invalid("Create Table Default Permissions should be empty, either in the database or settings: %s gives new tables to %s", d.Name, lakeformation.IAMAllowedPrincipals)
 	}
 	for _, base := range bases {
 		n := base.FullName()

@@ -3,6 +3,7 @@ package glue_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"lakehouse-sandbox/internal/glue"
 	st "lakehouse-sandbox/internal/sandboxtest"
@@ -114,4 +115,30 @@ func TestDefinerNotRegisteredRoleSetsMaintenance(t *testing.T) {
 		t.Error("a view was made without s3tables:PutTableMaintenanceConfiguration")
 	}
 	l.Check(materialize(l.Role("definer", append(actions, "s3tables:PutTableMaintenanceConfiguration"), []string{"*"}), st.Bucket))
+}
+
+func TestViewIsValidatedAfterTheReply(t *testing.T) {
+	l := st.New(t, "view_validation_duration=1h")
+	l.Database("sales", false)
+	_, err := l.IAM.PutRole("etl", `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole",
+		"Principal":{"Service":["glue.amazonaws.com","lakeformation.amazonaws.com"]}}]}`)
+	l.Check(err)
+	l.Call("CreateConnection", `{"ConnectionInput":{"Name":"c","ConnectionType":"VIEW_VALIDATION_ATHENA","ConnectionProperties":{"WORKGROUP_NAME":"primary"}}}`)
+	request := func(query string) string {
+		return fmt.Sprintf(`"DatabaseName":"sales","TableInput":{"Name":"v","ViewDefinition":{"Definer":%q,
+			"Representations":[{"Dialect":"ATHENA","ViewOriginalText":%q,"ValidationConnection":"c"}]}}`, st.ETL, query)
+	}
+	shows := func(want string) {
+		t.Helper()
+		v := l.Call("GetTable", `{"DatabaseName":"sales","Name":"v","IncludeStatusDetails":true}`).At("Table")
+		l.Equal([]st.Reply{v.At("Status.State"), v.At("StorageDescriptor.Columns.Name")}, want)
+	}
+	l.Call("CreateTable", "{%s}", request("SELECT 1 AS n"))
+	shows("[IN_PROGRESS null]")
+	l.Fails("ConcurrentModificationException", "UpdateTable", `{%s,"ViewUpdateAction":"REPLACE"}`, request("SELECT 1 AS m"))
+	l.Advance(time.Hour)
+	shows("[SUCCESS [n]]")
+	l.Call("UpdateTable", `{%s,"ViewUpdateAction":"REPLACE"}`, request("SELECT nope"))
+	l.Advance(time.Hour)
+	shows("[FAILED [n]]")
 }

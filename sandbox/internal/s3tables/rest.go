@@ -41,7 +41,7 @@ func (s *Service) routeIceberg() {
 
 // addREST gives errors the type names of the REST specification. The body is decoded here so that its faults get one too.
 func addREST[In, Out any](s *Service, name, route string, h wire.Handler[In, Out]) {
-	wire.REST(s.env.Router, "iceberg", name, route, effectOf(route), func(c *wire.Call, body *json.RawMessage) (*Out, error) {
+	wire.REST(s.env.Router, wire.S3TablesIceberg, name, route, effectOf(route), func(c *wire.Call, body *json.RawMessage) (*Out, error) {
 		in := new(In)
 		if len(*body) > 0 {
 			if err := json.Unmarshal(*body, in); err != nil {
@@ -69,17 +69,12 @@ func addREST[In, Out any](s *Service, name, route string, h wire.Handler[In, Out
 	})
 }
 
-type restConfig struct {
-	Defaults  map[string]string `json:"defaults"`
-	Overrides map[string]string `json:"overrides"`
-}
-
-func (s *Service) restConfig(c *wire.Call, _ *wire.Empty) (*restConfig, error) {
+func (s *Service) restConfig(c *wire.Call, _ *wire.Empty) (*iceberg.Config, error) {
 	b, err := s.findBucket(c, c.Param("warehouse"), "", "GetTableBucket")
 	if err != nil {
 		return nil, err
 	}
-	return &restConfig{map[string]string{"prefix": url.QueryEscape(b.ARN)}, map[string]string{}}, nil
+	return iceberg.NewConfig(url.QueryEscape(b.ARN)), nil
 }
 
 // restPaging reads pageToken and pageSize. The specification has a server return
@@ -101,12 +96,7 @@ func restPaging[T any](c *wire.Call, page func(listing, *int) ([]T, string, erro
 	}
 }
 
-type restNamespaces struct {
-	Namespaces [][]string `json:"namespaces"`
-	Token      string     `json:"next-page-token,omitempty"`
-}
-
-func (s *Service) restListNamespaces(c *wire.Call, _ *wire.Empty) (*restNamespaces, error) {
+func (s *Service) restListNamespaces(c *wire.Call, _ *wire.Empty) (*iceberg.Namespaces, error) {
 	b, err := s.findBucket(c, c.Param("tableBucketARN"), "", "ListNamespaces")
 	if err != nil {
 		return nil, err
@@ -118,15 +108,10 @@ func (s *Service) restListNamespaces(c *wire.Call, _ *wire.Empty) (*restNamespac
 	page, token, err := restPaging(c, func(at listing, size *int) ([]*Namespace, string, error) {
 		return list(c, at, size, all, func(n *Namespace) string { return n.Name })
 	})
-	return &restNamespaces{each(page, func(n *Namespace) []string { return []string{n.Name} }), token}, err
+	return &iceberg.Namespaces{Namespaces: each(page, func(n *Namespace) []string { return []string{n.Name} }), Token: token}, err
 }
 
-type restNamespace struct {
-	Namespace  []string          `json:"namespace"`
-	Properties map[string]string `json:"properties"`
-}
-
-func (s *Service) restCreateNamespace(c *wire.Call, in *restNamespace) (*restNamespace, error) {
+func (s *Service) restCreateNamespace(c *wire.Call, in *iceberg.Namespace) (*iceberg.Namespace, error) {
 	b, err := s.findBucket(c, c.Param("tableBucketARN"), "", "CreateNamespace")
 	if err != nil {
 		return nil, err
@@ -137,49 +122,25 @@ func (s *Service) restCreateNamespace(c *wire.Call, in *restNamespace) (*restNam
 		}
 	}
 	_, err = s.createNamespace(c, b, &namespaceName{Namespace: in.Namespace})
-	return &restNamespace{in.Namespace, map[string]string{}}, err
+	return &iceberg.Namespace{Namespace: in.Namespace, Properties: map[string]string{}}, err
 }
 
-func (s *Service) restLoadNamespace(c *wire.Call, in *wire.Empty) (*restNamespace, error) {
+func (s *Service) restLoadNamespace(c *wire.Call, in *wire.Empty) (*iceberg.Namespace, error) {
 	n, err := s.getNamespace(c, in)
 	if err != nil {
 		return nil, err
 	}
-	return &restNamespace{n.Namespace, map[string]string{}}, nil
+	return &iceberg.Namespace{Namespace: n.Namespace, Properties: map[string]string{}}, nil
 }
 
-type restIdentifier struct {
-	Namespace []string `json:"namespace"`
-	Name      string   `json:"name"`
-}
-
-type restTables struct {
-	Identifiers []restIdentifier `json:"identifiers"`
-	Token       string           `json:"next-page-token,omitempty"`
-}
-
-func (s *Service) restListTables(c *wire.Call, _ *wire.Empty) (*restTables, error) {
+func (s *Service) restListTables(c *wire.Call, _ *wire.Empty) (*iceberg.Tables, error) {
 	page, token, err := restPaging(c, func(at listing, size *int) ([]*Table, string, error) { return s.pageOfTables(c, at, size) })
-	return &restTables{each(page, func(t *Table) restIdentifier { return restIdentifier{[]string{t.Namespace.Name}, t.Name} }), token}, err
+	return &iceberg.Tables{Token: token, Identifiers: each(page, func(t *Table) iceberg.Identifier {
+		return iceberg.Identifier{Namespace: []string{t.Namespace.Name}, Name: t.Name}
+	})}, err
 }
 
-type restCreateInput struct {
-	Name        string            `json:"name"`
-	Location    string            `json:"location"`
-	Schema      json.RawMessage   `json:"schema"`
-	Spec        partitionSpec     `json:"partition-spec"`
-	Order       writeOrder        `json:"write-order"`
-	StageCreate bool              `json:"stage-create"`
-	Properties  map[string]string `json:"properties"`
-}
-
-type restTableOutput struct {
-	Location string            `json:"metadata-location"`
-	Metadata iceberg.Metadata  `json:"metadata"`
-	Config   map[string]string `json:"config,omitzero"`
-}
-
-func (s *Service) restCreateTable(c *wire.Call, in *restCreateInput) (*restTableOutput, error) {
+func (s *Service) restCreateTable(c *wire.Call, in *iceberg.CreateRequest) (*iceberg.LoadResult, error) {
 	switch {
 	case in.StageCreate:
 		return nil, badRequestf("Stage-create is currently not supported.")
@@ -188,43 +149,36 @@ func (s *Service) restCreateTable(c *wire.Call, in *restCreateInput) (*restTable
 	case in.Schema == nil:
 		return nil, badRequestf("Invalid schema: null")
 	}
-	schema, err := iceberg.ParseSchema(in.Schema)
+	def, err := in.Definition()
 	if err != nil {
 		return nil, invalidDefinition(err)
-	}
-	def := &iceberg.Definition{
-		Columns:     schema.Fields(),
-		Identifiers: schema.IdentifierFieldIDs,
-		Partition:   in.Spec.Fields,
-		Sort:        in.Order.Fields,
-		Properties:  in.Properties,
 	}
 	t, err := s.createAuthorized(c, in.Name, def, &initialSettings{})
 	if err != nil {
 		return nil, err
 	}
-	return &restTableOutput{t.MetadataLocation, t.Metadata, map[string]string{}}, nil
+	return &iceberg.LoadResult{Location: t.MetadataLocation, Metadata: t.Metadata, Config: map[string]string{}}, nil
 }
 
 func (s *Service) restTable(c *wire.Call, actions ...string) (*Table, error) {
 	return s.findTable(c, c.Param("tableBucketARN"), c.Param("namespace"), c.Param("name"), actions...)
 }
 
-func (s *Service) restLoadTable(c *wire.Call, _ *wire.Empty) (*restTableOutput, error) {
+func (s *Service) restLoadTable(c *wire.Call, _ *wire.Empty) (*iceberg.LoadResult, error) {
 	t, err := s.restTable(c, "GetTableMetadataLocation", "GetTableData")
 	if err != nil {
 		return nil, err
 	}
-	return &restTableOutput{t.MetadataLocation, t.Metadata, map[string]string{}}, t.checkLoadable()
+	return &iceberg.LoadResult{Location: t.MetadataLocation, Metadata: t.Metadata, Config: map[string]string{}}, t.checkLoadable()
 }
 
-func (s *Service) restUpdateTable(c *wire.Call, in *iceberg.Commit) (*restTableOutput, error) {
+func (s *Service) restUpdateTable(c *wire.Call, in *iceberg.Commit) (*iceberg.LoadResult, error) {
 	t, err := s.restTable(c, "UpdateTableMetadataLocation", "PutTableData", "GetTableData")
 	if err != nil {
 		return nil, err
 	}
 	err = s.Commit(c.Caller, t, *in)
-	return &restTableOutput{Location: t.MetadataLocation, Metadata: t.Metadata}, err
+	return &iceberg.LoadResult{Location: t.MetadataLocation, Metadata: t.Metadata}, err
 }
 
 func (s *Service) restDropTable(c *wire.Call, _ *wire.Empty) (*wire.NoContent, error) {
@@ -240,8 +194,8 @@ func (s *Service) restDropTable(c *wire.Call, _ *wire.Empty) (*wire.NoContent, e
 }
 
 type restRenameInput struct {
-	Source      restIdentifier `json:"source"`
-	Destination restIdentifier `json:"destination"`
+	Source      iceberg.Identifier `json:"source"`
+	Destination iceberg.Identifier `json:"destination"`
 }
 
 func (s *Service) restRenameTable(c *wire.Call, in *restRenameInput) (*wire.NoContent, error) {

@@ -19,8 +19,10 @@ import (
 )
 
 var (
-	services      = []string{"athena", "glue", "iam", "iceberg", "kms", "lakeformation", "s3", "s3control", "s3tables", "sts"}
+	services      = []string{"athena", "glue", wire.GlueIceberg, "iam", wire.S3TablesIceberg, "kms", "lakeformation", "s3", "s3control", "s3tables", "sts"}
 	regionPattern = regexp.MustCompile(`^[a-z0-9-]{1,32}$`)
+
+	icebergEndpoints = map[string]string{"s3tables": wire.S3TablesIceberg, "glue": wire.GlueIceberg}
 )
 
 // request is an AWS request with what its signature says about it. The signature is not verified.
@@ -36,8 +38,8 @@ func parseRequest(r *http.Request) request {
 	}
 	scope := append(strings.Split(credential, "/"), "", "", "")
 	req := request{Call: &wire.Call{Request: r, RequestID: wire.NewUUID()}, accessKey: scope[0], region: scope[2], service: scope[3]}
-	if req.service == "s3tables" && strings.HasPrefix(r.URL.Path, "/iceberg/") {
-		req.service = "iceberg"
+	if endpoint := icebergEndpoints[req.service]; endpoint != "" && strings.HasPrefix(r.URL.Path, "/iceberg/") {
+		req.service = endpoint
 	}
 	if req.service == "s3" && r.Header.Get("X-Amz-Account-Id") != "" && strings.HasPrefix(r.URL.Path, s3.ControlPrefix) {
 		req.service = "s3control"

@@ -146,7 +146,7 @@ var serverErrorCodes = map[string]string{
 	"athena": "InternalServerException", "glue": "InternalServiceException", "iam": "ServiceFailure",
 	"iceberg": "InternalServerErrorException", "lakeformation": "InternalServiceException", "s3": "InternalError",
 	"s3tables": "InternalServerErrorException", "sts": "InternalFailure", "kms": "KMSInternalException",
-	"s3control": "InternalError",
+	"s3control": "InternalError", wire.GlueIceberg: "InternalServerErrorException",
 }
 
 func throttled(service string) wire.Error {
@@ -158,7 +158,7 @@ func throttled(service string) wire.Error {
 		e.Code = "TooManyRequestsException"
 	case "lakeformation":
 		e.Status = http.StatusTooManyRequests
-	case "s3tables", "iceberg":
+	case "s3tables", wire.S3TablesIceberg, wire.GlueIceberg:
 		e.Status, e.Code = http.StatusTooManyRequests, "TooManyRequestsException"
 	case "s3", "s3control":
 		e = wire.Error{Status: http.StatusServiceUnavailable, Code: "SlowDown", Message: "Please reduce your request rate."}

@@ -236,15 +236,27 @@ func (p *parser) createView(s *CreateView) Statement {
 func (p *parser) createMaterializedView(s *CreateMaterializedView) Statement {
 	s.IfNotExists = p.accept("IF NOT EXISTS")
 	s.Name = p.name(anyQuotes)
-	if p.accept("COMMENT") {
-		s.Comment = p.text()
-	}
-	if p.accept("SCHEDULE") {
-		s.Every, s.InMinutes = p.schedule()
+	for p.materializedViewClause(s) {
 	}
 	p.expect("AS")
 	s.Query = p.query()
 	return s
+}
+
+func (p *parser) materializedViewClause(s *CreateMaterializedView) bool {
+	switch {
+	case p.accept("COMMENT"):
+		s.Comment = p.text()
+	case p.accept("PARTITIONED BY"):
+		p.list(func() { s.Partitions = append(s.Partitions, p.partition(ddlQuotes)) })
+	case p.accept("TBLPROPERTIES"):
+		s.Properties = p.properties()
+	case p.accept("SCHEDULE"):
+		s.Every, s.InMinutes = p.schedule()
+	default:
+		return false
+	}
+	return true
 }
 
 var scheduleUnits = map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}

@@ -100,6 +100,8 @@ type CreateMaterializedView struct {
 	Every                         time.Duration
 	InMinutes                     bool
 	Comment, Query                string
+	Partitions                    []Partition
+	Properties                    map[string]string
 }
 
 // AlterMaterializedView sets a view's schedule, or drops it if Every is zero.

@@ -97,7 +97,7 @@ func ErrorReply(service string, err error, requestID string) *Reply {
 	var body any = map[string]string{"Message": e.Message}
 	contentType := contentJSON
 	switch {
-	case service == "iceberg":
+	case isIceberg(service):
 		body = map[string]icebergError{"error": {e.Message, e.Code, e.Status}}
 	case service == "s3tables":
 		body = map[string]string{"message": e.Message}

@@ -31,7 +31,7 @@ func JSON[In, Out any](r *Router, service, name string, effect Effect, h Handler
 	r.Add(&Operation{Service: service, Name: name, Effect: effect, Handle: serveJSON(service, contentJSON11, h)})
 }
 
-// REST adds an operation of a rest-json service: lakeformation, s3tables or iceberg.
+// REST adds an operation of a rest-json service: lakeformation, s3tables or an Iceberg endpoint.
 // The route is a method and a path, as in "GET /buckets/{arn}". Input fields tagged
 // `path:"arn"` or `query:"prefix"` come from the URL and the others from the body.
 func REST[In, Out any](r *Router, service, name, route string, effect Effect, h Handler[In, Out]) {
@@ -46,7 +46,7 @@ func serveJSON[In, Out any](service, contentType string, h Handler[In, Out]) fun
 	return func(c *Call) (*Reply, error) {
 		in := new(In)
 		// Iceberg's specification lets a server skip what it does not know.
-		if err := Decode(c.Body, in); err != nil && (service != "iceberg" || !IsCode(err, CodeUnsupported)) {
+		if err := Decode(c.Body, in); err != nil && (!isIceberg(service) || !IsCode(err, CodeUnsupported)) {
 			return nil, err
 		}
 		if err := bindURL(c, reflect.ValueOf(in).Elem()); err != nil {

@@ -8,6 +8,14 @@ import (
 	"strings"
 )
 
+// The two Iceberg REST endpoints count as services of their own. Their requests are signed for s3tables and glue.
+const (
+	S3TablesIceberg = "iceberg"
+	GlueIceberg     = "glueiceberg"
+)
+
+func isIceberg(service string) bool { return service == S3TablesIceberg || service == GlueIceberg }
+
 type protocol int
 
 const (
@@ -19,7 +27,7 @@ const (
 
 func protocolOf(service string) protocol {
 	switch service {
-	case "lakeformation", "s3tables", "iceberg":
+	case "lakeformation", "s3tables", S3TablesIceberg, GlueIceberg:
 		return protocolRESTJSON
 	case "iam", "sts", "s3control": // S3 Control has routes of its own, and this protocol's errors
 		return protocolQuery
