@@ -2,7 +2,8 @@ version: 2
 project_name: terraform-provider-lakehouse
 
 builds:
-  - id: provider
+  - &portable
+    id: provider
     binary: "{{ .ProjectName }}_v{{ .Version }}"
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
@@ -12,6 +13,10 @@ builds:
     goarch: [amd64, arm64]
     ignore:
       - { goos: windows, goarch: arm64 }
+  - <<: *portable
+    id: command
+    main: ./cmd/lakehouse
+    binary: lakehouse
   # DuckDB is linked with cgo, so the sandbox is built for the releasing machine alone.
   # goreleaser takes no template for a target, so each possible host has an entry.
   - &sandbox
@@ -42,6 +47,11 @@ archives:
     ids: [provider]
     formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+  - id: command
+    ids: [command]
+    formats: [tar.gz]
+    format_overrides: [{ goos: windows, formats: [zip] }]
+    name_template: "lakehouse_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
   - id: sandbox
     ids: [sandbox_linux_amd64, sandbox_linux_arm64, sandbox_darwin_amd64, sandbox_darwin_arm64]
     formats: [tar.gz]

@@ -1,4 +1,5 @@
 VERSION  ?= 0.1.0
+BINDIR   ?= $(HOME)/.local/bin
 # Extra flags for go test, such as TESTARGS='-run TestAccTable -v'.
 TESTARGS ?=
 CLIS     ?= terraform-1.11 terraform tofu
@@ -21,7 +22,7 @@ TEST_FLAGS := -count=1 -parallel 6 -timeout 60m $(TESTARGS)
 WITH_CLI   := cli=$$(scripts/tool full-cli) && export LAKEHOUSE_CLI="$$cli" LAKEHOUSE_BIN="$(CURDIR)/bin" &&
 WITH_RELEASE := dir=$(or $(abspath $(RELEASE_DIR)),$$(scripts/release $(RELEASE))) && export LAKEHOUSE_RELEASE="$$dir" &&
 
-.PHONY: help build provider install demo sandbox test test-quick testacc test-matrix test-awkward test-race test-upgrade
+.PHONY: help build provider command install demo sandbox test test-quick testacc test-matrix test-awkward test-race test-upgrade
 .PHONY: pin faults day-two fuzz interop bench lint vet docs docs-check snapshot clean
 .NOTPARALLEL:
 
@@ -31,14 +32,18 @@ help: ## List the targets
 provider:
 	$(GO) build $(BUILD_FLAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/terraform-provider-lakehouse .
 
-build: provider ## Build both programs into bin/
+command:
+	$(GO) build $(BUILD_FLAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/lakehouse ./cmd/lakehouse
+
+build: provider command ## Build the provider, the lakehouse command and the sandbox into bin/
 	$(SANDBOX_GO) build $(BUILD_FLAGS) -ldflags '-s -w' -o ../bin/lakehouse-sandbox .
 
-install: provider ## Put the provider where Terraform and OpenTofu find it
+install: provider command ## Put the provider where Terraform and OpenTofu find it, and lakehouse in BINDIR
 	@scripts/install bin/terraform-provider-lakehouse $(VERSION)
+	@mkdir -p "$(BINDIR)" && install -m 0755 bin/lakehouse "$(BINDIR)" && echo "Installed lakehouse in $(BINDIR)"
 
 # A first demo is nearly all compiling, which is far quicker without optimisation.
-demo: ## Run the materialized-view stack on the sandbox
+demo: ## Run the materialized-view stack on the sandbox, and review a plan
 	@$(MAKE) --no-print-directory build BUILD_FLAGS="-gcflags='all=-N -l -dwarf=false'"
 	@scripts/demo
 
@@ -53,7 +58,7 @@ test-quick: build ## Run the provider's tests that need no CLI, less the exhaust
 	LAKEHOUSE_BIN="$(CURDIR)/bin" LAKEHOUSE_REAL_AWS= $(GO) test -short -p 8 $(TEST_FLAGS) ./...
 
 testacc: SHELL := bash
-testacc: provider ## Run the acceptance tests in your own AWS account; this costs money
+testacc: provider command ## Run the acceptance tests in your own AWS account; this costs money
 	set -o pipefail && $(WITH_CLI) LAKEHOUSE_REAL_AWS=1 $(GO) test -p 1 -json -run '^TestAcc' -count=1 -timeout 12h $(TESTARGS) ./... | \
 	  $(GO) run ./internal/acctest/verdicts docs/guides/assumptions.md
 
@@ -66,8 +71,9 @@ test-matrix: build ## Run the acceptance tests on Terraform 1.11, Terraform 1.15
 test-awkward: build ## Run the acceptance tests with short pages, lagging reads and the other readings of AWS
 	$(WITH_CLI) LAKEHOUSE_REAL_AWS= SETS="$(SETS)" scripts/awkward $(TEST_FLAGS)
 
-test-race: ## Run the tests, and both programs, under the race detector
+test-race: ## Run the tests, and the programs, under the race detector
 	CGO_ENABLED=1 go build -race -o bin/race/terraform-provider-lakehouse .
+	CGO_ENABLED=1 go build -race -o bin/race/lakehouse ./cmd/lakehouse
 	$(SANDBOX_GO) build -race -o ../bin/race/lakehouse-sandbox .
 	$(SANDBOX_GO) test -race $(TEST_FLAGS) ./...
 	$(WITH_CLI) LAKEHOUSE_BIN="$(CURDIR)/bin/race" LAKEHOUSE_REAL_AWS= CGO_ENABLED=1 go test -race $(TEST_FLAGS) ./...

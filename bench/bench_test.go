@@ -77,11 +77,11 @@ func (s *subject) seconds() float64 {
 }
 
 func (s *subject) cpuSeconds() float64 {
-	return median(s, func(u acctest.Usage) time.Duration { return u.ProviderCPU }).Seconds()
+	return median(s, func(u acctest.Usage) time.Duration { return u.CPU }).Seconds()
 }
 
 func (s *subject) mebibytes() float64 {
-	return float64(median(s, func(u acctest.Usage) int64 { return u.ProviderPeak })) / (1 << 20)
+	return float64(median(s, func(u acctest.Usage) int64 { return u.Peak })) / (1 << 20)
 }
 
 // TestAgainstPeer prints its figures, and asserts only on requests: time depends on the machine.
@@ -90,7 +90,7 @@ func TestAgainstPeer(t *testing.T) {
 		"| Empty plan of | Floor | lakehouse | hashicorp/aws | Faster | Over the floor | Memory, MiB | Plan requests | Apply requests | Our CPU |",
 		"|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|",
 	}
-	for _, work := range []workload{grants, tables, wideTables} {
+	for _, work := range []workload{grants, tables, wideTables, glueTables} {
 		for _, size := range work.sizes {
 			// With the size first, no name is part of another, so -run TestAgainstPeer/100_grants picks one.
 			t.Run(fmt.Sprint(size, " ", work.name), func(t *testing.T) {

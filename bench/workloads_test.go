@@ -102,6 +102,45 @@ func tablesOf(name, columns string, sizes ...int) workload {
 	}
 }
 
+var glueTables = workload{
+	name:            "Glue tables",
+	sizes:           []int{100},
+	maxPlanRequests: func(size int) int { return size + 1 },
+	ours: `resource "lakehouse_table" "this" {
+  count    = %[1]d
+  database = "default"
+  name     = "t_${count.index}"
+  location = "s3://lake-data/%[2]s/t_${count.index}"
+  columns  = [{ name = "id", type = "bigint" }, { name = "customer", type = "string" }, { name = "day", type = "date" }]
+}`,
+	peer: `resource "aws_glue_catalog_table" "this" {
+  count         = %[1]d
+  database_name = "default"
+  name          = "t_${count.index}"
+  table_type    = "EXTERNAL_TABLE"
+  open_table_format_input {
+    iceberg_input {
+      metadata_operation = "CREATE"
+    }
+  }
+  storage_descriptor {
+    location = "s3://lake-data/%[2]s/t_${count.index}"
+    dynamic "columns" {
+      for_each = [["id", "bigint"], ["customer", "string"], ["day", "date"]]
+      content {
+        name = columns.value[0]
+        type = columns.value[1]
+      }
+    }
+  }
+  # Glue adds parameters of its own to each column, which would never plan empty.
+  lifecycle {
+    ignore_changes = [storage_descriptor]
+  }
+}`,
+	floor: tables.floor,
+}
+
 var columns = workload{
 	name:    "columns in each of 5 tables",
 	prepare: namespace,

@@ -29,6 +29,7 @@ var scenarios = map[string]scenario{
 	"governance":          {files: []string{"sales", "governance"}, then: expectRespellingsIgnored},
 	"enforcement":         {files: []string{"sales", "enforcement"}, then: expectReopened},
 	"lake-formation-mode": {files: []string{"lake-formation-mode"}, record: switchMode},
+	"default-catalog":     {files: []string{"default-catalog"}},
 	"imported":            {files: []string{"imported"}, record: importUndeclared},
 	"moved":               {files: []string{"sales", "filter"}, record: moveFilter},
 	"foreign-column": {

@@ -25,8 +25,9 @@ type lake struct {
 	program      string
 	killProvider func()
 
-	// now is the latest sight.
-	now sight
+	// now is the latest sight, and tables what it was made of.
+	now    sight
+	tables []acctest.TableCells
 	// written holds the blocks of the configuration as last written.
 	written []string
 	// log tells what the user did and saw.
@@ -44,6 +45,7 @@ const (
 	unaskedLoss   = "unasked loss"
 	leftOver      = "access that outlives its configuration"
 	notRestored   = "granted access that does not come back"
+	wrongReview   = "review that is not what the apply does"
 	deadEnd       = "dead end"
 	// badBuild is a fault of the provider or of the oracle: the two disagree about a new stack.
 	badBuild = "first apply not as configured"
@@ -111,7 +113,7 @@ func (l *lake) look(p *promise, moment string) {
 		l.t.Error(err)
 		return
 	}
-	l.now = sightOf(tables)
+	l.now, l.tables = sightOf(tables), tables
 	if p == nil {
 		return
 	}
@@ -138,13 +140,7 @@ type result struct {
 // apply runs one apply, and looks after each of its writes unless p is nil.
 func (l *lake) apply(a attempt, p *promise) (r result) {
 	l.write(a.config)
-	flags := a.flags
-	if a.replace != "" {
-		flags = append([]string{"-replace=" + a.address(a.replace)}, flags...)
-	}
-	if a.target != "" {
-		flags = append([]string{"-target=" + a.address(a.target)}, flags...)
-	}
+	flags := a.allFlags()
 	l.logf("$ terraform apply %s", strings.Join(flags, " "))
 	var out bytes.Buffer
 	cmd := l.workspace.Command(append([]string{"apply", "-auto-approve", "-json", "-backup=-"}, flags...)...)

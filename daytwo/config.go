@@ -37,6 +37,9 @@ type config struct {
 func (c config) resources() map[string]resource {
 	s := c.to
 	all := foundation(s)
+	if s.general {
+		all = generalFoundation(s)
+	}
 	for id := range s.tables {
 		all[id], all["rows_"+id] = c.table(id), rows(s, id)
 	}
@@ -47,7 +50,7 @@ func (c config) resources() map[string]resource {
 		all[id] = r.resource(s)
 	}
 	for _, r := range all {
-		if c.acceptExposure && (r.kind == "table" || r.kind == "materialized_view") {
+		if c.acceptExposure && (r.kind == "table" || strings.HasSuffix(r.kind, "view")) {
 			r.arguments["accept_exposure_to"] = quoted("*")
 		}
 	}
@@ -79,8 +82,38 @@ func foundation(s stack) map[string]resource {
 	return all
 }
 
+// generalFoundation is foundation for tables in a general bucket.
+func generalFoundation(s stack) map[string]resource {
+	all := map[string]resource{
+		"class":  foundation(s)["class"],
+		"vendor": serviceRole("vendor", "lakeformation"),
+		"lake": {kind: "lf_location", arguments: arguments{
+			"location": `"s3://lake-data/lake"`,
+			"role_arn": "@vendor.arn",
+			"hybrid":   fmt.Sprint(!s.lakeFormation),
+		}},
+	}
+	for _, id := range namespaces {
+		all[id] = resource{kind: "database", dependsOn: []string{"lake"}, arguments: arguments{
+			"name":        strconv.Quote(s.name(id)),
+			"location":    strconv.Quote("s3://lake-data/lake/" + id),
+			"description": strconv.Quote(s.descriptions[id]),
+		}}
+		all["load_"+id] = grant(principals("admin"), target{namespace: id}.tablesHCL(s), "SELECT", "INSERT")
+		if s.lakeFormation {
+			all[id].arguments["grant_iam_access"] = "false"
+		}
+	}
+	if s.has(viewID) && s.lakeFormation {
+		all["definer"] = serviceRole("definer", "view_definer")
+		all["define"] = grant("[@definer.arn]", target{namespace: viewNamespace}.tablesHCL(s), "SELECT")
+		all["define"].arguments["grantable"] = quoted("SELECT")
+	}
+	return all
+}
+
 func serviceRole(name, service string) resource {
-	actions := quoted("s3tables:*", "s3:*", "glue:*", "lakeformation:GetDataAccess", "iam:PassRole", "logs:*", "cloudwatch:PutMetricData")
+	actions := quoted("s3tables:*", "s3:*", "glue:*", "athena:*", "lakeformation:GetDataAccess", "iam:PassRole", "logs:*", "cloudwatch:PutMetricData")
 	statement := object(`Effect = "Allow"`, `Resource = "*"`, "Action = "+actions)
 	return resource{kind: "service_role", arguments: arguments{
 		"name":    strconv.Quote(name),
@@ -114,6 +147,11 @@ func (c config) table(id string) resource {
 		"columns":             list(columns...),
 		"deletion_protection": fmt.Sprint(t.protected),
 	}}
+	if c.to.general {
+		delete(r.arguments, "bucket")
+		r.arguments["database"], r.arguments["purge_on_destroy"] = r.arguments["namespace"], "true"
+		delete(r.arguments, "namespace")
+	}
 	if renames != nil {
 		r.arguments["renames"] = list(renames...)
 	}
@@ -135,13 +173,30 @@ func rows(s stack, id string) resource {
 	}
 	return resource{kind: "athena_statement", dependsOn: []string{"load_" + s.tables[id].namespace}, arguments: arguments{
 		"catalog":  "@" + id + ".catalog",
-		"database": "@" + id + ".namespace",
+		"database": "@" + id + "." + s.parent(),
 		"sql":      fmt.Sprintf(`"INSERT INTO ${@%s.name} VALUES %s"`, id, strings.Join(tuples, ", ")),
-		"triggers": "{ table = @" + id + ".arn }",
+		"triggers": "{ table = @" + id + ".uuid }",
 	}}
 }
 
+func plainView(s stack) resource {
+	query := fmt.Sprintf(`"SELECT %s FROM ${@%s.database}.${@%[2]s.name}"`, strings.Join(s.namesOf(s.view), ", "), viewSource)
+	r := resource{kind: "view", arguments: arguments{
+		"database": "@" + viewNamespace + ".name",
+		"name":     strconv.Quote(s.name(viewID)),
+		"query":    query,
+	}}
+	r.dependsOn = []string{"load_" + viewNamespace}
+	if s.lakeFormation {
+		r.arguments["security"], r.arguments["definer_role_arn"], r.dependsOn = `"definer"`, "@definer.arn", []string{"define"}
+	}
+	return r
+}
+
 func view(s stack) resource {
+	if s.general {
+		return plainView(s)
+	}
 	return resource{
 		kind:      "materialized_view",
 		dependsOn: []string{"define", "define_" + s.tables[viewSource].namespace, "rows_" + viewSource},

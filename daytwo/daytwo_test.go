@@ -14,7 +14,8 @@ func TestMain(m *testing.M) { acctest.Main(m) }
 
 // sample has the seeds that make test runs. On commit 32d556e, 12, 23 and 24 find a breach.
 // 86 replaces a protected table under create_before_destroy, and 481 renames a namespace under an opt-in.
-var sample = []int{2, 12, 23, 24, 86, 481}
+// 7 and 8 are in a general bucket.
+var sample = []int{2, 7, 8, 12, 23, 24, 86, 481}
 
 func setting(t *testing.T, name string, otherwise int) int {
 	t.Helper()
@@ -43,6 +44,9 @@ func TestHistories(t *testing.T) {
 	counts := newTally()
 	t.Cleanup(func() {
 		counts.print(os.Stdout)
+		if r := counts.reviewed; r.plans >= 300 && 10*len(r.gaps) >= r.plans {
+			t.Errorf("%d of %d reviews have a gap, and fewer than one in ten may", len(r.gaps), r.plans)
+		}
 		if through := counts.total[applied] + counts.total[cured]; through < counts.total[refused] && counts.histories >= len(sample) {
 			t.Errorf("%d edits went through and %d were refused, which proves little", through, counts.total[refused])
 		}

@@ -1,6 +1,7 @@
 // Package daytwo looks for breaches of the provider's promise in random histories of ordinary edits.
 //
-// A seed gives a governed stack and a few steps, each an edit under a manoeuvre. A real CLI applies them through
+// A seed gives a governed stack, on S3 Tables or for two seeds in seven in a general bucket, and
+// a few steps, each an edit under a manoeuvre. A real CLI applies them through
 // a proxy, which holds the reply to each write while it asks the sandbox who can read which cells. Every cell
 // has a value of its own, so it is known again after a rename, a replacement or a copy into a view. The oracle
 // works out from the configuration alone what each role may read, and shares no code with the provider.

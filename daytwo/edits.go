@@ -33,6 +33,8 @@ var edits = []edit{
 	{"drop a column", 0.7, dropColumn},
 	{"replace a table", 2, replaceTable},
 	{"replace a view", 2, replaceView},
+	{"describe a database", 1, describeDatabase},
+	{"replace a database", 1, replaceDatabase},
 	{"replace a rule", 2, replaceRule},
 	ruleEdit("retag", 2.5),
 	ruleEdit("regrant", 2.5),
@@ -54,6 +56,9 @@ func rename(c *change, d dice, id string) {
 }
 
 func renameTable(c *change, d dice) {
+	if !mayRelocate(c, d) {
+		return
+	}
 	c.subject = d.pick("table", keys(c.to.tables)...)
 	rename(c, d, c.subject)
 }
@@ -65,6 +70,9 @@ func renameColumn(c *change, d dice) {
 }
 
 func renameNamespace(c *change, d dice) {
+	if !mayRelocate(c, d) {
+		return
+	}
 	c.subject = c.to.tables[d.pick("table", keys(c.to.tables)...)].namespace
 	rename(c, d, c.subject)
 }
@@ -77,6 +85,9 @@ func renameView(c *change, d dice) {
 }
 
 func moveTable(c *change, d dice) {
+	if !mayRelocate(c, d) {
+		return
+	}
 	c.subject = d.pick("table", keys(c.to.tables)...)
 	t := c.to.tables[c.subject]
 	t.namespace = d.pick("namespace", without(namespaces, t.namespace)...)
@@ -97,6 +108,22 @@ func dropColumn(c *change, d dice) {
 func replaceTable(c *change, d dice) {
 	c.subject, c.replace = d.pick("table", keys(c.to.tables)...), true
 }
+
+func describeDatabase(c *change, d dice) {
+	if c.to.general {
+		c.subject = d.pick("database", namespaces...)
+		c.to.descriptions[c.subject] += "x"
+	}
+}
+
+func replaceDatabase(c *change, d dice) {
+	if c.to.general {
+		c.subject, c.replace = d.pick("database", namespaces...), true
+	}
+}
+
+// mayRelocate keeps rare the edits that Glue cannot make, and that are only ever refused.
+func mayRelocate(c *change, d dice) bool { return !c.to.general || d.chance("relocate", 0.2) }
 
 func replaceRule(c *change, d dice) {
 	c.subject, c.replace = d.favour("rule", keys(c.to.rules), c.to.guards()), true

@@ -30,7 +30,7 @@ func newHistory(seed int) history {
 	h := history{
 		seed:           seed,
 		grantsOnRename: []string{"kept", "lost"}[seed&1],
-		stack:          newStack(d.about("stack")),
+		stack:          newStack(d.about("stack"), seed%7 < 2),
 		destroy:        d.chance("destroy", 0.1),
 	}
 	s, earlier := h.stack, (*stack)(nil)

@@ -15,6 +15,17 @@ type attempt struct {
 	denyAt, killAt int
 }
 
+func (a attempt) allFlags() []string {
+	flags := a.flags
+	if a.replace != "" {
+		flags = append([]string{"-replace=" + a.address(a.replace)}, flags...)
+	}
+	if a.target != "" {
+		flags = append([]string{"-target=" + a.address(a.target)}, flags...)
+	}
+	return flags
+}
+
 // manoeuvre changes how an edit is first applied. It reports false if it does not fit the edit.
 type manoeuvre struct {
 	name   string

@@ -74,7 +74,8 @@ func gives(s stack, addedToView ...string) map[reading]bool {
 			shedsTag := slices.Contains(addedToView, column) && g.tagOf(source).columns != nil
 			for _, role := range roles {
 				throughView := slices.Contains(s.view, column) && g.reads(role, copied) && (!shedsTag || g.namedGrants.cover(role, copied))
-				if throughView || g.reads(role, source) {
+				readsAsItsReader := s.general && !s.lakeFormation
+				if throughView && !readsAsItsReader || g.reads(role, source) {
 					given[reading{role, valueOf(column, row)}] = true
 				}
 			}

@@ -59,7 +59,7 @@ func (t target) hcl(s stack, more ...string) string {
 	case t.table == viewID:
 		members[0] = fmt.Sprintf("catalog = @%s.catalog, database = @%[1]s.database, table = @%[1]s.name", t.table)
 	case t.table != "":
-		members[0] = fmt.Sprintf("catalog = @%s.catalog, database = @%[1]s.namespace, table = @%[1]s.name", t.table)
+		members[0] = fmt.Sprintf("catalog = @%s.catalog, database = @%[1]s.%s, table = @%[1]s.name", t.table, s.parent())
 	}
 	if t.columns != nil {
 		members = append(members, "columns = "+quoted(s.namesOf(t.columns)...))
@@ -270,7 +270,7 @@ func (f filter) needs() []string {
 func (f filter) resource(s stack) resource {
 	r := resource{kind: "lf_data_filter", arguments: arguments{
 		"catalog":  "@" + f.table + ".catalog",
-		"database": "@" + f.table + ".namespace",
+		"database": "@" + f.table + "." + s.parent(),
 		"table":    "@" + f.table + ".name",
 		"name":     `"some"`,
 	}}
@@ -370,7 +370,7 @@ type bucketPolicy struct{ role string }
 
 // bucketPolicies has none in Lake Formation mode, where readers reach the bucket as the registered role.
 func bucketPolicies(s stack, d dice) map[string]rule {
-	if s.lakeFormation {
+	if s.lakeFormation || s.general {
 		return nil
 	}
 	return map[string]rule{"policy": bucketPolicy{d.pick("denied", roles...)}}

@@ -20,10 +20,15 @@ const (
 // An edit changes a clone, and replaces the values in it instead of changing them.
 type stack struct {
 	lakeFormation bool
+	// general puts the tables in a general bucket, and makes the namespaces databases. The view then has no
+	// rows of its own. It reads as its definer under lakeFormation, and otherwise as whoever queries it.
+	general bool
+	// descriptions holds those of the databases.
+	descriptions map[string]string
 	// names holds the current name of each namespace, table, view and column, if that is not its id.
 	names  map[string]string
 	tables map[string]table
-	// view lists the columns that the materialized view selects. It is empty if there is no view.
+	// view lists the columns that the view selects. It is empty if there is no view.
 	view  []string
 	rules map[string]rule
 	// moves counts how often each resource has changed its address.
@@ -41,10 +46,10 @@ var namespaces = []string{"sales", "archive"}
 
 // newStack returns, of a few random stacks, the one with the most guards. In most random ones, either
 // everything is open or one rule hides behind another, so that nothing shows if it lapses.
-func newStack(d dice) stack {
+func newStack(d dice, general bool) stack {
 	var stacks []stack
 	for draw := range 8 {
-		stacks = append(stacks, randomStack(d, d.about(fmt.Sprint(draw))))
+		stacks = append(stacks, randomStack(d, d.about(fmt.Sprint(draw)), general))
 	}
 	return slices.MaxFunc(stacks, func(a, b stack) int { return len(a.guards()) - len(b.guards()) })
 }
@@ -56,9 +61,11 @@ func (s stack) guards() []string {
 }
 
 // randomStack takes its mode, tables and view from shape, and the rest from d.
-func randomStack(shape, d dice) stack {
+func randomStack(shape, d dice, general bool) stack {
 	s := stack{
 		lakeFormation: shape.chance("mode", 0.45),
+		general:       general,
+		descriptions:  map[string]string{},
 		names:         map[string]string{},
 		tables:        map[string]table{},
 		rules:         map[string]rule{},
@@ -68,7 +75,7 @@ func randomStack(shape, d dice) stack {
 	if shape.chance("second table", 0.3) {
 		s.tables["people"] = newTable(d, "people", d.pick("namespace", namespaces...))
 	}
-	if shape.chance("view", 0.25) {
+	if shape.chance("view", 0.25) || general && shape.chance("view", 0.6) {
 		s.view = d.some("view", s.tables[viewSource].columns...)
 	}
 	for _, kind := range ruleKinds {
@@ -91,6 +98,7 @@ func newTable(d dice, id, namespace string) table {
 
 func (s stack) clone() stack {
 	s.names, s.tables, s.rules, s.moves = maps.Clone(s.names), maps.Clone(s.tables), maps.Clone(s.rules), maps.Clone(s.moves)
+	s.descriptions = maps.Clone(s.descriptions)
 	return s
 }
 
@@ -99,6 +107,14 @@ func (s stack) name(id string) string {
 		return name
 	}
 	return id[strings.Index(id, ".")+1:]
+}
+
+// parent is the attribute of a table that names its namespace or database.
+func (s stack) parent() string {
+	if s.general {
+		return "database"
+	}
+	return "namespace"
 }
 
 func (s stack) namesOf(ids []string) (names []string) {

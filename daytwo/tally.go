@@ -17,6 +17,7 @@ type tally struct {
 	byEdit, byManoeuvre        verdictCounts
 	total                      map[verdict]int
 	reasons                    map[string]int
+	reviewed                   reviewed
 	// failures has the seeds of each kind of failure.
 	failures map[string][]int
 }
@@ -47,6 +48,7 @@ func (t *tally) add(seed int, o outcome) (newKind int) {
 	t.histories++
 	t.applies += o.applies
 	t.writes += o.writes
+	t.reviewed = reviewed{t.reviewed.plans + o.reviewed.plans, t.reviewed.changing + o.reviewed.changing, append(t.reviewed.gaps, o.reviewed.gaps...)}
 	for _, r := range o.records {
 		manoeuvre := r.step.manoeuvre.name
 		if !r.struck {
@@ -96,6 +98,17 @@ func (t *tally) print(out io.Writer) {
 	_ = w.Flush()
 	for _, reason := range keys(t.reasons) {
 		fmt.Fprintf(out, "%4d stopped by: %s\n", t.reasons[reason], reason)
+	}
+	fmt.Fprintf(out, "%d plans reviewed: %d with a gap, and %d of the others change what somebody reads\n",
+		t.reviewed.plans, len(t.reviewed.gaps), t.reviewed.changing)
+	gaps := map[string]int{}
+	for _, gap := range t.reviewed.gaps {
+		kind, rest, _ := strings.Cut(gap, ".")
+		_, why, _ := strings.Cut(rest, ": ")
+		gaps[fmt.Sprintf("%s: %.60s", kind, why)]++
+	}
+	for _, gap := range keys(gaps) {
+		fmt.Fprintf(out, "%4d gaps: %s\n", gaps[gap], gap)
 	}
 	for _, kind := range keys(t.failures) {
 		fmt.Fprintf(out, "FAILED with %s: seeds %v\n", kind, t.failures[kind])

@@ -39,6 +39,7 @@ type record struct {
 type outcome struct {
 	records         []record
 	applies, writes int
+	reviewed        reviewed
 	failure         *failure
 	log             []string
 }
@@ -192,7 +193,11 @@ func (u *user) follow(t *task, a *attempt) (r result) {
 		if t.watched {
 			p = &promise{before: u.now, given: gives(a.to, t.addedToView...), exposureAccepted: a.acceptExposure, mayLose: t.mayLose}
 		}
+		report, before := u.reviewOf(*a), u.tables
 		r = u.apply(*a, p)
+		if report != nil && r.changed && !r.failed && !r.denied {
+			u.checkReview(report, before, a.config, &u.outcome.reviewed)
+		}
 		u.outcome.applies++
 		u.outcome.writes += r.writes
 		if !r.failed || r.denied || r.killed {

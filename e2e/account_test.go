@@ -15,6 +15,9 @@ var (
 	reading   = regexp.MustCompile(`(?i)^\s*(select|with|show|describe|explain)\b`)
 )
 
+// fileNumber starts the name of a data file. An engine writes the partitions in any order.
+var fileNumber = regexp.MustCompile(`/\d{5}-\d{1,3}-`)
+
 // objects lists what an account holds, in a form that two accounts can be compared in.
 // Athena's result files are left out: they are the user's, and one comes with every read.
 func objects(env *acctest.Env) []string {
@@ -22,7 +25,7 @@ func objects(env *acctest.Env) []string {
 	for kind, names := range env.Inventory() {
 		for _, name := range names {
 			if kind != "s3:object" || !strings.HasPrefix(name, "scratch/athena/") {
-				all = append(all, kind+" "+generated.ReplaceAllString(name, "ID"))
+				all = append(all, kind+" "+generated.ReplaceAllString(fileNumber.ReplaceAllString(name, "/"), "ID"))
 			}
 		}
 	}

@@ -44,3 +44,11 @@ func TestAccModuleTests(t *testing.T) {
 	acctest.Says(t, w.Run("test"), "5 passed, 0 failed")
 	expectSame(t, "objects after the module's tests", objects(env), empty)
 }
+
+func TestAccMedallionTests(t *testing.T) {
+	env := acctest.Sandbox(t)
+	env.WithoutWaits()
+	empty := objects(env)
+	acctest.Says(t, env.Stack("medallion").Run("test"), "2 passed, 0 failed")
+	expectSame(t, "objects after the stack's tests", objects(env), empty)
+}

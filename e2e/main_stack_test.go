@@ -89,7 +89,7 @@ func TestFootprint(t *testing.T) {
 	}
 	w := mainStack(env)
 	w.Apply()
-	peak := w.Measure("plan", "-detailed-exitcode").ProviderPeak
+	peak := w.Measure("plan", "-detailed-exitcode").Peak
 	programs, _ := filepath.Glob(filepath.Join(w.Dir, ".terraform/providers/*/*/*/*/*/terraform-provider-*"))
 	if len(programs) != 1 {
 		t.Fatalf("installed providers: %q", programs)

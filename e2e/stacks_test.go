@@ -32,6 +32,11 @@ var stacks = map[string]stack{
 		{name: "enforce", variables: map[string]string{"grant_etl": "true", "enforce": "true"}},
 		{name: "destroy", destroy: true},
 	}},
+	"medallion": {output: "revenue", phases: []phase{
+		{name: "create"},
+		{name: "update", variables: map[string]string{"lake_file": "lake-next.yaml"}},
+		{name: "destroy", destroy: true},
+	}},
 	"mode-switch": {output: "readers", phases: []phase{
 		{name: "create"},
 		{name: "to Lake Formation", variables: map[string]string{"access_mode": "lake_formation"}},

@@ -25,19 +25,19 @@ from pyiceberg.types import DoubleType, StringType
 
 
 def catalog(bucket_arn):
-    """Connects as AWS's guide to the Iceberg REST endpoint does."""
+    """Connects as AWS's guides to the Iceberg REST endpoints do. An account's id stands for Glue's."""
     files = {"s3.endpoint": os.environ["AWS_ENDPOINT_URL"], "s3.region": os.environ["AWS_REGION"]}
     if bucket_arn == "glue":
         return load_catalog("glue", type="glue", **files)
     return load_catalog(
-        "s3tables",
+        "rest",
         **files,
         **{
             "type": "rest",
             "uri": os.environ["AWS_ENDPOINT_URL"] + "/iceberg",
             "warehouse": bucket_arn,
             "rest.sigv4-enabled": "true",
-            "rest.signing-name": "s3tables",
+            "rest.signing-name": "glue" if bucket_arn.isdigit() else "s3tables",
             "rest.signing-region": os.environ["AWS_REGION"],
         },
     )

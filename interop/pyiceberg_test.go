@@ -19,7 +19,7 @@ import (
 	"terraform-provider-lakehouse/internal/acctest"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/iceberg"
-	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // pyTable is a table as pyiceberg_client.py describes it.
@@ -347,12 +347,12 @@ func TestPyicebergAppliesOurCommitsAsTheSandboxDoes(t *testing.T) {
 		{{columns: plain}, {columns: "r string, d date, id int"}, {columns: plain}, {columns: plain, set: "a=1;b=ü"}, {columns: plain, set: "a=2", remove: "b"}},
 		{{columns: plain, partition: "r", set: "format-version=1"}, {columns: plain, partition: "r;year(d)"}, {columns: plain, partition: "year(d)", set: "format-version=2"}},
 	} {
-		table, err := accesstest.Services(c).Tables.Create(t.Context(), s3tables.NewTable{
+		table, err := accesstest.Services(c).S3Tables.Create(t.Context(), tablestore.NewTable{
 			Table: catalog.Table{Catalog: catalog.ID{Account: env.Account, Bucket: "lake"}, Database: "sales", Name: fmt.Sprint("t", i)}, Shape: history[0].definition(t),
 		})
 		for _, shape := range history[1:] {
 			if err == nil {
-				table, err = accesstest.Services(c).Tables.Update(t.Context(), table.Ref, s3tables.Edit{Shape: shape.definition(t), Planned: table.Metadata})
+				table, err = accesstest.Services(c).S3Tables.Update(t.Context(), table.Ref, tablestore.Edit{Shape: shape.definition(t), Planned: table.Metadata})
 			}
 		}
 		if commits = append(commits, history[1:]...); err != nil {

@@ -60,14 +60,35 @@ type Revoke []lakeformation.Grant
 func (c Revoke) String() string { return "revoking " + lakeformation.List(c) }
 
 func (c Revoke) apply(s *Snapshot) {
-	// AWS lists a SELECT beside every ALL, which goes with it.
-	revoked := slices.Clone(c)
-	for i, g := range revoked {
+	losesAll := map[holdingKey]bool{}
+	for _, g := range c {
 		if g.Permissions.Has(lakeformation.All) {
-			revoked[i].Permissions = g.Permissions.Union(lakeformation.Permissions{lakeformation.Select})
+			losesAll[holdingKey{g.Principal.Key(), g.Target.Key()}] = true
 		}
 	}
-	s.Grants = lakeformation.Subtract(s.Grants, revoked)
+	if len(losesAll) > 0 {
+		s.Grants = lakeformation.Merge(s.Grants)
+		for i, g := range s.Grants {
+			if losesAll[holdingKey{g.Principal.Key(), g.Target.Key()}] {
+				s.Grants[i] = lakeformation.AsGranted(g)
+			}
+		}
+	}
+	s.Grants = lakeformation.Subtract(s.Grants, AsListed(c))
+}
+
+// AsListed adds the SELECT that AWS lists beside every ALL, and that goes with it.
+func AsListed(grants []lakeformation.Grant) []lakeformation.Grant {
+	listed, beside := slices.Clone(grants), lakeformation.Permissions{lakeformation.Select}
+	for i, g := range listed {
+		if g.Permissions.Has(lakeformation.All) {
+			listed[i].Permissions = g.Permissions.Union(beside)
+		}
+		if g.Grantable.Has(lakeformation.All) {
+			listed[i].Grantable = g.Grantable.Union(beside)
+		}
+	}
+	return listed
 }
 
 // OptIn makes opt-ins.
@@ -166,11 +187,7 @@ func (c Reset) apply(s *Snapshot) {
 	all := lakeformation.Permissions{lakeformation.All}
 	s.endGrants(func(t lakeformation.Target) bool { return Beneath(t, c.Target) })
 	s.setDefaultsBeneath(c.Target, all)
-	for _, t := range s.Tables {
-		if !t.Absent && Beneath(lakeformation.TableTarget(t.Table), c.Target) {
-			s.Grants = append(s.Grants, Opening(t.Table, all))
-		}
-	}
+	Reopen(c).apply(s)
 }
 
 func (s *Snapshot) setDefaultsBeneath(target lakeformation.Target, open lakeformation.Permissions) {

@@ -17,6 +17,8 @@ type CreateTable struct {
 	Columns []string
 	// Lineage is for a view that has rows of its own or reads as its definer.
 	Lineage Lineage
+	// Location is the folder of a table in a general bucket, unless that is the usual one in its database's.
+	Location catalog.Location
 }
 
 func (c CreateTable) String() string { return "creating " + c.Name.String() }

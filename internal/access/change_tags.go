@@ -74,19 +74,23 @@ type DropTag struct{ Key string }
 func (c DropTag) String() string { return "deleting the LF-tag " + c.Key }
 
 func (c DropTag) apply(s *Snapshot) {
-	edit := without(func(key, _ string) bool { return key == c.Key })
+	s.retagAll(without(func(key, _ string) bool { return key == c.Key }))
+	s.Grants = slices.DeleteFunc(s.Grants, func(g lakeformation.Grant) bool {
+		return g.Target.TagKey == c.Key || len(g.Target.Tags[c.Key]) > 0
+	})
+}
+
+func (s *Snapshot) retagAll(edit retagging) {
 	for name, d := range s.Databases {
 		s.Databases[name] = d.withTags(edit(d.Tags))
 	}
 	for _, t := range s.Tables {
-		t.Tags, t.OwnTags, t.ColumnTags = edit(t.Tags), edit(t.OwnTags), maps.Clone(t.ColumnTags)
+		t.Tags, t.OwnTags = overlay(s.Databases[allTablesBeside(t)].Tags, edit(t.Tags)), edit(t.OwnTags)
+		t.ColumnTags = maps.Clone(t.ColumnTags)
 		for column, tags := range t.ColumnTags {
 			t.ColumnTags[column] = edit(tags)
 		}
 	}
-	s.Grants = slices.DeleteFunc(s.Grants, func(g lakeformation.Grant) bool {
-		return g.Target.TagKey == c.Key || len(g.Target.Tags[c.Key]) > 0
-	})
 }
 
 // SetExpression redefines a named tag expression. No tags deletes it, and every grant on it.

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"maps"
 	"slices"
 
 	"terraform-provider-lakehouse/internal/lakeformation"
@@ -134,16 +135,22 @@ type comparison struct {
 	before, after evaluator
 	// shapes holds each table's columns before and after.
 	shapes [][2]shape
+	// alike marks the tables whose columns and registration stay as they are.
+	alike []bool
+	// routesOf is evaluator.effective or evaluator.queryable.
+	routesOf func(evaluator, resolvedPrincipal, int) routes
 }
 
 func newComparison(before, after *Snapshot) comparison {
-	c := comparison{before: newEvaluator(before), after: newEvaluator(after)}
+	c := comparison{before: newEvaluator(before), after: newEvaluator(after), routesOf: evaluator.effective}
 	for i, t := range after.Tables {
 		var was shape
 		if i < len(before.Tables) && !before.Tables[i].Absent {
 			was = shapeOf(before.Tables[i])
 		}
-		c.shapes = append(c.shapes, [2]shape{was, shapeOf(t)})
+		now := shapeOf(t)
+		c.shapes = append(c.shapes, [2]shape{was, now})
+		c.alike = append(c.alike, was.ids != nil && maps.Equal(was.ids, now.ids) && before.Tables[i].Registration == t.Registration)
 	}
 	return c
 }
@@ -179,19 +186,25 @@ func (s shape) readable(rs routes) map[string][]portion {
 	return cells
 }
 
-// each calls do with what a principal has on a table before and after, wherever it has anything.
+// each calls do with what a principal has on a table before and after, wherever that may differ.
 func (c comparison) each(do func(will resolvedPrincipal, i int, had, has routes)) {
-	for _, p := range c.after.Principals {
-		was, will := c.before.resolve(p), c.after.resolve(p)
+	for k, p := range c.after.Principals {
+		was, will := c.before.resolve(c.before.Principals[k]), c.after.resolve(p)
 		for i, t := range c.after.Tables {
 			if t.Outside || t.Absent {
 				continue
 			}
-			if had, has := c.before.effective(was, i), c.after.effective(will, i); len(had)+len(has) > 0 {
+			had, has := c.routesOf(c.before, was, i), c.routesOf(c.after, will, i)
+			if len(had)+len(has) > 0 && (!c.alike[i] || !slices.EqualFunc(had, has, sameRoute)) {
 				do(will, i, had, has)
 			}
 		}
 	}
+}
+
+func sameRoute(a, b route) bool {
+	return a.via == b.via && a.permissions == b.permissions && a.rows == b.rows &&
+		slices.Equal(a.columns, b.columns) && maps.Equal(a.fields, b.fields)
 }
 
 func (c comparison) effects() (effects []Effect) {
@@ -288,10 +301,16 @@ func (c comparison) exposing(gain Effect) Effect {
 // reroutes reports whether IAM's answers could make a difference between the two
 // snapshots: it does wherever access is decided in another way, even the same access.
 // With readsOnly, only a new way to read counts.
-func (c comparison) reroutes(readsOnly bool) (found bool) {
-	c.each(func(_ resolvedPrincipal, i int, had, has routes) {
+func (c comparison) reroutes(readsOnly bool) bool { return len(c.rerouted(readsOnly)) > 0 }
+
+// rerouted lists the principals for whom reroutes holds.
+func (c comparison) rerouted(readsOnly bool) (principals []principal.ID) {
+	c.each(func(who resolvedPrincipal, i int, had, has routes) {
+		if n := len(principals); n > 0 && principals[n-1] == who.ID {
+			return
+		}
 		was, now := c.shapes[i][0], c.shapes[i][1]
-		found = found || len(had) > 0 && c.before.Tables[i].Registration != c.after.Tables[i].Registration
+		found := len(had) > 0 && c.before.Tables[i].Registration != c.after.Tables[i].Registration
 		for _, via := range []Via{ViaIAM, ViaGrant, ViaTag, ViaAdmin} {
 			other := func(r route) bool { return r.via != via }
 			old, fresh := slices.DeleteFunc(slices.Clone(had), other), slices.DeleteFunc(slices.Clone(has), other)
@@ -299,6 +318,9 @@ func (c comparison) reroutes(readsOnly bool) (found bool) {
 			found = found || slices.ContainsFunc(gains, func(e Effect) bool { return e.Permissions.Has(Select) }) ||
 				!readsOnly && len(gains)+len(beyond(Effect{}, old, was, fresh, now, now)) > 0
 		}
+		if found {
+			principals = append(principals, who.ID)
+		}
 	})
-	return found
+	return principals
 }

@@ -88,6 +88,7 @@ type tagGrant struct {
 	tags        lakeformation.Expression
 	permissions Permissions
 	account     string
+	grant       *lakeformation.Grant
 }
 
 // index finds each principal's grants and opt-ins.
@@ -115,7 +116,7 @@ func newIndex(s *Snapshot) index {
 			who.named[g.Target.TableName()] = append(who.named[g.Target.TableName()], g)
 		case lakeformation.KindTagPolicy:
 			if tags := s.expressionOf(g.Target); g.Target.ResourceType == lakeformation.KindTable && len(tags) > 0 {
-				who.byTag = append(who.byTag, tagGrant{tags, permissionsOf(g.Permissions), g.Target.Catalog.Account})
+				who.byTag = append(who.byTag, tagGrant{tags, permissionsOf(g.Permissions), g.Target.Catalog.Account, g})
 			}
 		case lakeformation.KindCatalog:
 			who.catalogs = append(who.catalogs, g.Target.Catalog)

@@ -2,6 +2,7 @@ package access
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type Entry struct {
 	// RowFilter is the predicate that limits Select, or empty for all rows.
 	RowFilter   string
 	Permissions Permissions
+	// Because names the grants, tag policies and opt-ins behind it. Entries may share it.
+	Because []string
 }
 
 // Code names a kind of Finding.
@@ -73,15 +76,22 @@ type evaluator struct {
 }
 
 func newEvaluator(s *Snapshot) evaluator {
-	e := evaluator{index: newIndex(s), position: make(map[catalog.Table]int, len(s.Tables))}
+	e := evaluator{index: newIndex(s), position: newPositions(s)}
 	everyone := e.resolve(Principal{ID: principal.IAMAllowed})
-	for i, t := range s.Tables {
+	for _, t := range s.Tables {
 		e.open = append(e.open, e.granted(everyone, t).permissions())
-		if !t.Absent {
-			e.position[t.Table] = i
-		}
 	}
 	return e
+}
+
+func newPositions(s *Snapshot) map[catalog.Table]int {
+	positions := make(map[catalog.Table]int, len(s.Tables))
+	for i, t := range s.Tables {
+		if !t.Absent {
+			positions[t.Table] = i
+		}
+	}
+	return positions
 }
 
 // throughIAM is what the principal has on table i if it is not opted in.
@@ -130,38 +140,56 @@ func shutOut(before, after Permissions) bool {
 
 // Evaluate says who can do what to the snapshot's tables, and what looks wrong.
 func Evaluate(s *Snapshot) Report {
-	e := newEvaluator(s)
-	report := Report{Gaps: s.Gaps, Needs: s.Needs}
-	for _, p := range s.Principals {
-		who := e.resolve(p)
-		direct := DirectAccess{Principal: string(p.ID)}
-		for i, t := range s.Tables {
-			if t.Outside || t.Absent {
-				continue
-			}
-			has := e.effective(who, i)
-			report.Findings = e.findings(report.Findings, who, i, has.permissions())
-			if who.rights(i).ReadFiles == Allowed && t.files != "" && !has.readsAll(t) {
-				direct.Tables = append(direct.Tables, t)
-			}
-			if has.permissions().Has(Select) {
-				if source := e.unreadableSource(who, i, map[int]bool{}); source != nil {
-					report.Findings = append(report.Findings, Finding{ViewWithoutBaseAccess, string(p.ID), t, fmt.Sprintf(
-						"May read this Athena view but not %s under it, so its queries fail. Grant SELECT there, "+
-							"or use a Data Catalog view.", source)})
-					has = has.withoutSelect(t)
-				}
-			}
-			for _, r := range has {
-				report.Access = append(report.Access, Entry{string(p.ID), t, r.via, r.columns, r.rows, r.permissions})
+	all := Report{Gaps: s.Gaps, Needs: s.Needs}
+	for one := range EvaluateEach(s) {
+		all.Access, all.Findings = append(all.Access, one.Access...), append(all.Findings, one.Findings...)
+		all.Direct = append(all.Direct, one.Direct...)
+	}
+	return all
+}
+
+// EvaluateEach is Evaluate for one principal after another, without the gaps. Each report overwrites the one before.
+func EvaluateEach(s *Snapshot) iter.Seq[Report] {
+	return func(yield func(Report) bool) {
+		e, report := newEvaluator(s), Report{}
+		for _, p := range s.Principals {
+			report = e.report(p, Report{Access: report.Access[:0], Findings: report.Findings[:0]})
+			if !yield(report) {
+				return
 			}
 		}
-		if message := who.tagGrantsThatAddUp(); message != "" {
-			report.Findings = append(report.Findings, Finding{TagGrantsAddUp, string(p.ID), nil, message})
+	}
+}
+
+func (e evaluator) report(p Principal, report Report) Report {
+	who := e.resolve(p)
+	direct := DirectAccess{Principal: string(p.ID)}
+	for i, t := range e.Tables {
+		if t.Outside || t.Absent {
+			continue
 		}
-		if len(direct.Tables) > 0 {
-			report.Direct = append(report.Direct, direct)
+		has := e.effective(who, i)
+		report.Findings = e.findings(report.Findings, who, i, has.permissions())
+		if who.rights(i).ReadFiles == Allowed && t.files != "" && !has.readsAll(t) {
+			direct.Tables = append(direct.Tables, t)
 		}
+		if has.permissions().Has(Select) {
+			if source := e.unreadableSource(who, i, map[int]bool{}); source != nil {
+				report.Findings = append(report.Findings, Finding{ViewWithoutBaseAccess, string(p.ID), t, fmt.Sprintf(
+					"May read this Athena view but not all that it needs of %s under it, so its queries fail. Grant SELECT there, "+
+						"or use a Data Catalog view.", source)})
+				has = has.withoutSelect(t)
+			}
+		}
+		for _, r := range has {
+			report.Access = append(report.Access, Entry{string(p.ID), t, r.via, r.columns, r.rows, r.permissions, e.because(who, i, r)})
+		}
+	}
+	if message := who.tagGrantsThatAddUp(); message != "" {
+		report.Findings = append(report.Findings, Finding{TagGrantsAddUp, string(p.ID), nil, message})
+	}
+	if len(direct.Tables) > 0 {
+		report.Direct = append(report.Direct, direct)
 	}
 	return report
 }
@@ -210,7 +238,7 @@ func (e evaluator) unreadableSource(who resolvedPrincipal, i int, visited map[in
 			continue
 		}
 		visited[source] = true
-		if !e.effective(who, source).permissions().Has(Select) {
+		if !e.Tables[i].canRunOn(e.Tables[source], e.effective(who, source)) {
 			return e.Tables[source]
 		}
 		if deeper := e.unreadableSource(who, source, visited); deeper != nil {
@@ -218,6 +246,29 @@ func (e evaluator) unreadableSource(who resolvedPrincipal, i int, visited map[in
 		}
 	}
 	return nil
+}
+
+// canRunOn reports whether routes to a source show every column that the Athena view t needs of it.
+func (t *Table) canRunOn(source *Table, rs routes) bool {
+	if slices.ContainsFunc(rs, func(r route) bool { return r.permissions.Has(Select) && len(r.columns) == len(source.Columns) }) {
+		return true
+	}
+	hidden := columnsWhere(source, func(name string) bool {
+		return !slices.ContainsFunc(rs, func(r route) bool { return slices.Contains(r.columns, name) })
+	})
+	return rs.permissions().Has(Select) && (t.definition == nil || len(t.definition.Uses(source.Table, hidden)) == 0)
+}
+
+// queryable is effective, less the SELECT on a view whose query would fail.
+func (e evaluator) queryable(who resolvedPrincipal, i int) routes {
+	has := e.effective(who, i)
+	if !has.permissions().Has(Select) || e.Tables[i].Kind == DataTable {
+		return has
+	}
+	if e.Tables[i].broken != "" || e.unreadableSource(who, i, map[int]bool{}) != nil {
+		return has.withoutSelect(e.Tables[i])
+	}
+	return has
 }
 
 // onlySees reports whether the routes to table i give no more than its metadata.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
@@ -120,6 +122,10 @@ func (q Query) successions() (all []succession) {
 			all = append(all, succession{from: c.From, to: c.To})
 		case ReplaceTable:
 			all = append(all, succession{from: c.From, to: c.To, derived: c.Lineage != nil})
+		case Evolve:
+			all = append(all, succession{from: c.From, to: c.To})
+		case DefineView:
+			all = append(all, succession{from: c.Former.Name, to: c.Name, derived: true})
 		}
 	}
 	return all
@@ -191,14 +197,26 @@ func (g *gatherer) readInheritance(ctx context.Context) error {
 	if !g.tagsMatter() {
 		return nil
 	}
-	for name, d := range g.Databases {
-		tags, err := g.lake.AssignedTags(ctx, lakeformation.DatabaseTarget(name.Catalog, name.Database))
-		if err != nil {
-			return fmt.Errorf("reading the tags of %s: %w", name.Database, err)
+	return g.readOwnTags(ctx)
+}
+
+// readOwnTags reads what is assigned to each database, table and column itself.
+func (g *gatherer) readOwnTags(ctx context.Context) error {
+	names := slices.Collect(maps.Keys(g.Databases))
+	found := make([]lakeformation.ObjectTags, len(names))
+	err := consistency.Each(ctx, len(names), func(ctx context.Context, i int) (err error) {
+		if found[i], err = g.lake.AssignedTags(ctx, lakeformation.DatabaseTarget(names[i].Catalog, names[i].Database)); err != nil {
+			return fmt.Errorf("reading the tags of %s: %w", names[i].Database, err)
 		}
-		g.Databases[name] = d.withTags(tags.Database)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	return each(ctx, len(g.Tables), func(ctx context.Context, i int) error {
+	for i, name := range names {
+		g.Databases[name] = g.Databases[name].withTags(found[i].Database)
+	}
+	return consistency.Each(ctx, len(g.Tables), func(ctx context.Context, i int) error {
 		t := g.Tables[i]
 		if t.Absent || t.Outside {
 			return nil

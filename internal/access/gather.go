@@ -86,6 +86,8 @@ type gatherer struct {
 	settings  lakeformation.Settings
 	databases []Database
 	byName    map[catalog.Table]*Table
+	// scopes are the objects whose own grants are read beside those that bear on the tables.
+	scopes func(lakeformation.Target) bool
 }
 
 func (r *Reader) newGatherer(q Query) *gatherer {
@@ -100,6 +102,7 @@ func (r *Reader) newGatherer(q Query) *gatherer {
 		begun:    time.Now(),
 		account:  account,
 		byName:   map[catalog.Table]*Table{},
+		scopes:   func(t lakeformation.Target) bool { return Beneath(t, q.Target) },
 	}
 }
 
@@ -207,30 +210,33 @@ func (g *gatherer) addTables(d Database, outside bool) {
 }
 
 func (g *gatherer) describe(t *Table, found gluetypes.Table) {
-	var storage gluetypes.StorageDescriptor
-	if found.StorageDescriptor != nil {
-		storage = *found.StorageDescriptor
-	}
-	t.Columns = glue.ColumnNames(&found)
-
-	switch {
-	case aws.ToBool(found.IsMaterializedView) || aws.ToString(found.TableType) != "VIRTUAL_VIEW":
-		if location, err := catalog.ParseLocation(aws.ToString(storage.Location)); err == nil && !t.Catalog.IsS3Tables() {
-			t.files = location.Join("data").Join("file").ARN(g.clients.Scope.Partition)
-		}
-		t.Iceberg = t.Catalog.IsS3Tables() || aws.ToBool(found.IsMaterializedView) ||
-			strings.EqualFold(found.Parameters["table_type"], "ICEBERG")
-	case aws.ToBool(found.IsMultiDialectView) || found.ViewDefinition != nil && found.ViewDefinition.Definer != nil:
+	t.Columns, t.definition = glue.ColumnNames(&found), ViewOf(t.Table, &found)
+	switch kind := glue.KindOf(&found); kind {
+	case glue.CatalogView:
 		t.Kind = CatalogView
-	default:
+	case glue.AthenaView:
 		t.Kind = AthenaView
-		var err error
-		t.Sources, err = viewSources(t.Table, aws.ToString(found.ViewOriginalText))
+		query, err := glue.QueryOf(&found)
+		if err == nil {
+			_, t.Sources, err = query.Resolve(t.Catalog.Account)
+		}
+		t.Sources = glue.Distinct(t.Sources)
 		if err != nil {
 			g.gap(fmt.Sprintf("The tables under the view %s are not known, since %v. "+
 				"Its readers may lack access to them.", t, err))
 		}
+	default:
+		if location, ok := glue.LocationOf(&found); ok && !t.Catalog.IsS3Tables() {
+			t.files = filesIn(location, g.clients.Scope)
+		}
+		t.Columns = columnsWhere(t, func(name string) bool { return t.definition == nil || !strings.HasPrefix(name, glue.InternalPrefix) })
+		t.Iceberg = t.Catalog.IsS3Tables() || kind != glue.HiveTable
 	}
+}
+
+// filesIn is the ARN of an object that stands for the data of the table in a folder.
+func filesIn(folder catalog.Location, scope catalog.Scope) string {
+	return folder.Join("data").Join("file").ARN(scope.Partition)
 }
 
 // readSources adds the tables that the views read, and the tables under those.

@@ -11,8 +11,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3tables"
 
+	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/iamsim"
+	"terraform-provider-lakehouse/internal/policy"
 	"terraform-provider-lakehouse/internal/principal"
 )
 
@@ -22,6 +25,13 @@ const (
 	principalsPerGap = 10
 	// tableLink is the place of the table itself in its chain.
 	tableLink = 2
+)
+
+var (
+	glueActions     = []string{"glue:GetTable", "glue:UpdateTable", "glue:DeleteTable"}
+	s3Actions       = []string{"s3:GetObject", "s3:PutObject"}
+	s3TablesActions = []string{"s3tables:GetTableData", "s3tables:PutTableData"}
+	lakeActions     = []string{"lakeformation:GetDataAccess"}
 )
 
 // iamQuestions is what IAM is asked about each principal.
@@ -40,11 +50,19 @@ func (g *gatherer) readIAM(ctx context.Context) error {
 	}
 	g.readTableARNs(ctx)
 	g.shareFilesWithSuccessors()
-	q := g.iamQuestions(ctx)
+	q := g.iamQuestions(ctx, resourcePolicies{g, map[string]*resourcePolicy{}})
+	err := g.askAbout(ctx, g.Snapshot.Principals, dir, q)
+	if len(g.Query.Principals) == 0 {
+		g.noteOutsiders(g.Snapshot, q)
+	}
+	g.noteOutlivedGrants()
+	return err
+}
 
-	principals := g.Snapshot.Principals
+// askAbout sets the rights of the principals, and notes what it could not find out.
+func (g *gatherer) askAbout(ctx context.Context, principals []Principal, dir directory, q *iamQuestions) error {
 	doubts := make([][]string, len(principals))
-	err := each(ctx, len(principals), func(ctx context.Context, i int) error {
+	err := consistency.Each(ctx, len(principals), func(ctx context.Context, i int) error {
 		p := &principals[i]
 		policies, listed := dir[string(p.ID)]
 		p.AlwaysOptedIn, p.created = policies.dataZone, policies.created
@@ -55,14 +73,14 @@ func (g *gatherer) readIAM(ctx context.Context) error {
 			doubts[i] = []string{"IAM lists no such role or user"}
 		default:
 			s := simulation{client: g.clients.IAM, known: &g.answers, region: g.clients.Scope.Region, principal: string(p.ID), policies: policies}
+			if policies.planned != nil {
+				s.client = iamsim.Custom{API: g.clients.IAM, Policies: policies.planned.identity(), Boundary: policies.planned.boundaryText()}
+			}
 			p.Rights = q.rights(ctx, &s, g.Tables)
 			doubts[i] = s.doubts
 		}
 		return nil
 	})
-
-	g.noteOutsiders(q)
-	g.noteOutlivedGrants()
 
 	who := map[string][]string{}
 	for i, reasons := range doubts {
@@ -131,7 +149,7 @@ func (g *gatherer) grantees(foreignOnly bool) []principal.ID {
 func (g *gatherer) readTableARNs(ctx context.Context) {
 	listed := map[catalog.ID]bool{}
 	for _, t := range g.Tables {
-		if !t.Catalog.IsS3Tables() || listed[t.Catalog] {
+		if !t.Catalog.IsS3Tables() || t.Absent || listed[t.Catalog] {
 			continue
 		}
 		listed[t.Catalog] = true
@@ -157,19 +175,19 @@ func (g *gatherer) readTableARNs(ctx context.Context) {
 	}
 }
 
-func (g *gatherer) iamQuestions(ctx context.Context) *iamQuestions {
+func (g *gatherer) iamQuestions(ctx context.Context, policies resourcePolicies) *iamQuestions {
 	q := &iamQuestions{
-		glue:     question{actions: []string{"glue:GetTable", "glue:UpdateTable", "glue:DeleteTable"}},
-		s3:       question{actions: []string{"s3:GetObject", "s3:PutObject"}},
-		s3Tables: question{actions: []string{"s3tables:GetTableData", "s3tables:PutTableData"}},
-		lake:     question{actions: []string{"lakeformation:GetDataAccess"}},
+		glue:     question{actions: glueActions},
+		s3:       question{actions: s3Actions},
+		s3Tables: question{actions: s3TablesActions},
+		lake:     question{actions: lakeActions},
 	}
 	vended := func(t *Table) bool { return t.Registration != Unregistered || t.Kind == CatalogView }
 	if g.BeforeRegistering || slices.ContainsFunc(g.Tables, vended) {
 		q.lake.probes = []probe{{resource: "*"}}
 	}
 
-	scope, policies, position := g.clients.Scope, resourcePolicies{g, map[string]*resourcePolicy{}}, map[string]int{}
+	scope, position := g.clients.Scope, map[string]int{}
 	for _, t := range g.Tables {
 		// Glue authorises an action on the resource and on each of its ancestors.
 		arns := []string{
@@ -203,8 +221,8 @@ func (g *gatherer) iamQuestions(ctx context.Context) *iamQuestions {
 	return q
 }
 
-func (q *question) add(p probe, policy *resourcePolicy) int {
-	q.probes, q.shared = append(q.probes, p), append(q.shared, policy)
+func (q *question) add(p probe, governing *resourcePolicy) int {
+	q.probes, q.shared = append(q.probes, p), append(q.shared, governing)
 	return len(q.probes) - 1
 }
 
@@ -232,6 +250,14 @@ func (q *iamQuestions) rights(ctx context.Context, s *simulation, tables []*Tabl
 	return rights
 }
 
+const catalogPolicyName = "the Data Catalog's resource policy"
+
+func bucketPolicyName(bucket string) string { return "the policy of the S3 bucket " + bucket }
+
+func tableBucketPolicyName(id catalog.ID) string {
+	return "the policy of the table bucket " + id.Bucket
+}
+
 // resourcePolicies reads each resource policy once.
 type resourcePolicies struct {
 	*gatherer
@@ -239,8 +265,8 @@ type resourcePolicies struct {
 }
 
 func (rp resourcePolicies) get(name, action string, fetch func() (*string, error)) *resourcePolicy {
-	if policy, done := rp.read[name]; done {
-		return policy
+	if known, done := rp.read[name]; done {
+		return known
 	}
 	rp.read[name] = nil
 	document, err := fetch()
@@ -250,19 +276,19 @@ func (rp resourcePolicies) get(name, action string, fetch func() (*string, error
 		rp.gap(fmt.Sprintf("%s failed (%s), so %s was not seen. "+
 			"It may let in principals that their own policies do not.", action, shortError(err), name))
 	case aws.ToString(document) != "":
-		rp.read[name] = &resourcePolicy{name, readPolicy(document)}
+		rp.read[name] = newResourcePolicy(name, policy.Decode(document))
 	}
 	return rp.read[name]
 }
 
 func (rp resourcePolicies) ofGlue(ctx context.Context) *resourcePolicy {
-	return rp.get("the Data Catalog's resource policy", "glue:GetResourcePolicy", func() (*string, error) {
+	return rp.get(catalogPolicyName, "glue:GetResourcePolicy", func() (*string, error) {
 		return rp.glue.ResourcePolicy(ctx)
 	})
 }
 
 func (rp resourcePolicies) ofBucket(ctx context.Context, bucket string) *resourcePolicy {
-	return rp.get("the policy of the S3 bucket "+bucket, "s3:GetBucketPolicy", func() (*string, error) {
+	return rp.get(bucketPolicyName(bucket), "s3:GetBucketPolicy", func() (*string, error) {
 		out, err := rp.clients.S3.GetBucketPolicy(ctx, &s3.GetBucketPolicyInput{Bucket: &bucket})
 		if err != nil {
 			return nil, err
@@ -272,7 +298,7 @@ func (rp resourcePolicies) ofBucket(ctx context.Context, bucket string) *resourc
 }
 
 func (rp resourcePolicies) ofTableBucket(ctx context.Context, id catalog.ID) *resourcePolicy {
-	return rp.get("the policy of the table bucket "+id.Bucket, "s3tables:GetTableBucketPolicy", func() (*string, error) {
+	return rp.get(tableBucketPolicyName(id), "s3tables:GetTableBucketPolicy", func() (*string, error) {
 		out, err := rp.clients.S3Tables.GetTableBucketPolicy(ctx, &s3tables.GetTableBucketPolicyInput{
 			TableBucketARN: aws.String(rp.clients.Scope.BucketARN(id)),
 		})

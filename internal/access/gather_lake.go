@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	lf "github.com/aws/aws-sdk-go-v2/service/lakeformation"
 
+	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
@@ -45,13 +46,17 @@ func (g *gatherer) listRegistrations(ctx context.Context) (map[string]Registrati
 func (g *gatherer) readRegistrations(ctx context.Context) (err error) {
 	g.Registrations, err = g.account.registrations.Get(ctx, struct{}{}, g.listRegistrations)
 	for _, t := range g.Tables {
-		t.storage = t.files
-		if t.Catalog.IsS3Tables() {
-			t.storage = g.clients.Scope.BucketARN(t.Catalog)
-		}
+		t.storage = g.storageOf(t)
 		t.Registration = g.registrationOf(t)
 	}
 	return err
+}
+
+func (g *gatherer) storageOf(t *Table) string {
+	if t.Catalog.IsS3Tables() {
+		return g.clients.Scope.BucketARN(t.Catalog)
+	}
+	return t.files
 }
 
 // covers returns a test of whether a grant or opt-in can bear on the snapshot's tables or on its target.
@@ -65,12 +70,12 @@ func (g *gatherer) covers() func(lakeformation.Target) bool {
 		case lakeformation.KindTagPolicy:
 			return true
 		case lakeformation.KindCatalog:
-			return Beneath(t, g.Target) ||
+			return g.scopes(t) ||
 				slices.ContainsFunc(g.Tables, func(table *Table) bool { return holdsCatalog(t.Catalog, table.Catalog) })
 		case lakeformation.KindAllTables:
-			return Beneath(t, g.Target) || databases[t.TableName()]
+			return g.scopes(t) || databases[t.TableName()]
 		default:
-			return Beneath(t, g.Target) || g.byName[t.TableName()] != nil
+			return g.scopes(t) || g.byName[t.TableName()] != nil
 		}
 	}
 }
@@ -131,7 +136,7 @@ func (g *gatherer) completeListing(ctx context.Context, grants []lakeformation.G
 		settled[grant.Target.Catalog] = settled[grant.Target.Catalog] || grant.Target.Database != ""
 	}
 	for _, t := range g.Tables {
-		if settled[t.Catalog] {
+		if settled[t.Catalog] || t.Absent {
 			continue
 		}
 		settled[t.Catalog] = true
@@ -152,7 +157,13 @@ func (g *gatherer) completeListing(ctx context.Context, grants []lakeformation.G
 				objects[allTablesBeside(other)] = lakeformation.AllTablesTarget(other.Catalog, other.Database)
 			}
 		}
-		more, err := g.GrantsOnEach(ctx, slices.Collect(maps.Values(objects)))
+		targets := slices.Collect(maps.Values(objects))
+		for name := range objects {
+			if database := lakeformation.DatabaseTarget(name.Catalog, name.Database); name.Name == "" && g.scopes(database) {
+				targets = append(targets, database)
+			}
+		}
+		more, err := g.GrantsOnEach(ctx, targets)
 		if err != nil {
 			return nil, err
 		}
@@ -234,11 +245,11 @@ func (g *gatherer) tagsMatter() bool {
 	})
 }
 
-// readTags costs a request for each table, so it reads nothing unless a grant depends on tags.
-func (g *gatherer) readTags(ctx context.Context) error {
+// readExpressions reads those that grants on the given kinds of object name.
+func (g *gatherer) readExpressions(ctx context.Context, kinds ...lakeformation.Kind) error {
 	g.Expressions = map[string]lakeformation.Expression{}
 	for _, grant := range slices.Concat(g.Planned, g.Grants) {
-		if grant.Target.ResourceType != lakeformation.KindTable {
+		if !slices.Contains(kinds, grant.Target.ResourceType) {
 			continue
 		}
 		name := grant.Target.ExpressionName
@@ -251,10 +262,15 @@ func (g *gatherer) readTags(ctx context.Context) error {
 		}
 		g.Expressions[name] = named.Tags
 	}
-	if !g.tagsMatter() {
-		return nil
+	return nil
+}
+
+// readTags costs a request for each table, so it reads nothing unless a grant depends on tags.
+func (g *gatherer) readTags(ctx context.Context) error {
+	if err := g.readExpressions(ctx, lakeformation.KindTable); err != nil || !g.tagsMatter() {
+		return err
 	}
-	return each(ctx, len(g.Tables), func(ctx context.Context, i int) error {
+	return consistency.Each(ctx, len(g.Tables), func(ctx context.Context, i int) error {
 		t := g.Tables[i]
 		if t.Absent {
 			return nil

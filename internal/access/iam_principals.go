@@ -26,10 +26,11 @@ type directory map[string]policySet
 // readDirectory reads every role and user with their policies, in a few requests.
 func readDirectory(ctx context.Context, client *iam.Client) (directory, error) {
 	var (
-		roles   []types.RoleDetail
-		users   []types.UserDetail
-		groups  = map[string]types.GroupDetail{}
-		managed = managedPolicies{}
+		roles     []types.RoleDetail
+		users     []types.UserDetail
+		groups    = map[string]types.GroupDetail{}
+		managed   = managedPolicies{}
+		documents = map[string]string{}
 	)
 	pages := iam.NewGetAccountAuthorizationDetailsPaginator(client,
 		&iam.GetAccountAuthorizationDetailsInput{MaxItems: aws.Int32(iamPageSize)})
@@ -43,10 +44,11 @@ func readDirectory(ctx context.Context, client *iam.Client) (directory, error) {
 		for _, group := range page.GroupDetailList {
 			groups[aws.ToString(group.GroupName)] = group
 		}
-		for _, policy := range page.Policies {
-			for _, version := range policy.PolicyVersionList {
+		for _, stored := range page.Policies {
+			for _, version := range stored.PolicyVersionList {
 				if version.IsDefaultVersion {
-					managed[aws.ToString(policy.Arn)] = readPolicy(version.Document)
+					managed[aws.ToString(stored.Arn)] = readPolicy(version.Document)
+					documents[aws.ToString(stored.Arn)] = policy.Decode(version.Document)
 				}
 			}
 		}
@@ -56,13 +58,18 @@ func readDirectory(ctx context.Context, client *iam.Client) (directory, error) {
 	for _, role := range roles {
 		set := managed.of(role.RolePolicyList, role.AttachedManagedPolicies, role.PermissionsBoundary)
 		set.describeHolder(role.Arn, role.RoleId, role.CreateDate, role.Tags)
+		set.texts = newPolicyTexts(documents, role.PermissionsBoundary)
+		set.texts.add("", role.RolePolicyList, role.AttachedManagedPolicies)
 		dir[aws.ToString(role.Arn)] = set
 	}
 	for _, user := range users {
 		set := managed.of(user.UserPolicyList, user.AttachedManagedPolicies, user.PermissionsBoundary)
 		set.describeHolder(user.Arn, user.UserId, user.CreateDate, user.Tags)
+		set.texts = newPolicyTexts(documents, user.PermissionsBoundary)
+		set.texts.add("", user.UserPolicyList, user.AttachedManagedPolicies)
 		for _, name := range user.GroupList {
 			group, listed := groups[name]
+			set.texts.add(name+"/", group.GroupPolicyList, group.AttachedManagedPolicies)
 			set.opaque = set.opaque || !listed
 			set.add(managed.of(group.GroupPolicyList, group.AttachedManagedPolicies, nil))
 		}
@@ -106,8 +113,10 @@ func listDirectory(ctx context.Context, client *iam.Client) (directory, error) {
 	return dir, nil
 }
 
-func readPolicy(document *string) policySet {
-	parsed, err := policy.Parse(policy.Decode(document))
+func readPolicy(document *string) policySet { return parsePolicy(policy.Decode(document)) }
+
+func parsePolicy(document string) policySet {
+	parsed, err := policy.Parse(document)
 	set := policySet{opaque: err != nil}
 	for _, s := range parsed.Statements {
 		set.statements = append(set.statements, newStatement(s))
@@ -140,12 +149,16 @@ func (m managedPolicies) of(
 		set.add(m.get(policy.PolicyArn))
 	}
 	if boundary != nil {
-		own := len(set.statements)
-		set.add(m.get(boundary.PermissionsBoundaryArn))
-		set.bounded = true
-		for i := own; i < len(set.statements); i++ {
-			set.statements[i].boundary = true
-		}
+		set.bound(m.get(boundary.PermissionsBoundaryArn))
 	}
 	return set
+}
+
+func (ps *policySet) bound(boundary policySet) {
+	own := len(ps.statements)
+	ps.add(boundary)
+	ps.bounded = true
+	for i := own; i < len(ps.statements); i++ {
+		ps.statements[i].boundary = true
+	}
 }

@@ -18,7 +18,7 @@ import (
 // use when a missed row would leave data open.
 func (r *Reader) GrantsOnEach(ctx context.Context, objects []lakeformation.Target) ([]lakeformation.Grant, error) {
 	found := make([][]lakeformation.Grant, len(objects))
-	err := each(ctx, len(objects), func(ctx context.Context, i int) (err error) {
+	err := consistency.Each(ctx, len(objects), func(ctx context.Context, i int) (err error) {
 		found[i], err = r.lake.GrantsOn(ctx, objects[i])
 		if errors.Is(err, fault.ErrNotFound) {
 			return nil
@@ -42,7 +42,7 @@ func PastDeletions[T any](ctx context.Context, read func(context.Context) (T, er
 // FiltersOn lists the data filters of the tables that still exist.
 func (r *Reader) FiltersOn(ctx context.Context, tables []catalog.Table) ([]lakeformation.Filter, error) {
 	found := make([][]lakeformation.Filter, len(tables))
-	err := each(ctx, len(tables), func(ctx context.Context, i int) (err error) {
+	err := consistency.Each(ctx, len(tables), func(ctx context.Context, i int) (err error) {
 		found[i], err = r.lake.FiltersOn(ctx, tables[i])
 		if err != nil && !errors.Is(err, fault.ErrNotFound) {
 			return fmt.Errorf("listing the data filters of %s: %w", tables[i], err)

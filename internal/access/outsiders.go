@@ -12,18 +12,15 @@ import (
 // noteOutsiders gives a gap for each resource policy that lets in somebody of another account. They need no grant to
 // reach a table's files, nor to reach through the catalog a table that is open to IAM_ALLOWED_PRINCIPALS:
 // https://docs.aws.amazon.com/lake-formation/latest/dg/hybrid-access-mode-cross-account-IAM.html.
-func (g *gatherer) noteOutsiders(q *iamQuestions) {
-	if len(g.Query.Principals) > 0 {
-		return
-	}
+func (g *gatherer) noteOutsiders(s *Snapshot, q *iamQuestions) {
 	admitted := map[string][]string{}
 	note := func(asked question, probe int) {
 		if rp := asked.shared[probe]; rp != nil {
 			admitted[rp.name] = append(admitted[rp.name], rp.outsiders(g.Account, asked.actions, asked.probes[probe].resource)...)
 		}
 	}
-	e := newEvaluator(g.Snapshot)
-	for i, t := range g.Tables {
+	e := newEvaluator(s)
+	for i, t := range s.Tables[:len(g.Tables)] {
 		if t.Outside {
 			continue
 		}

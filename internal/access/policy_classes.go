@@ -115,6 +115,8 @@ type policySet struct {
 	// created is when the principal was made, and dataZone whether it has dataZoneTag.
 	created  time.Time
 	dataZone bool
+	// texts are the policies as IAM has them. planned are those that a plan puts in their place, which the statements then are.
+	texts, planned *policyTexts
 }
 
 // about keeps the statements that bear on any of the actions.

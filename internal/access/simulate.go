@@ -10,6 +10,8 @@ import (
 
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/iamsim"
+	"terraform-provider-lakehouse/internal/policy"
+	"terraform-provider-lakehouse/internal/principal"
 )
 
 // maxSimulations bounds the requests spent on one principal and one service.
@@ -36,6 +38,32 @@ type question struct {
 type resourcePolicy struct {
 	name string
 	policySet
+	// denials has the policy, if it denies anything.
+	denials *policy.Parsed
+	// edited marks one that a plan changes.
+	edited bool
+}
+
+func newResourcePolicy(name, document string) *resourcePolicy {
+	rp := &resourcePolicy{name: name, policySet: parsePolicy(document)}
+	if parsed, err := policy.Parse(document); err == nil && parsed.HasDeny() {
+		rp.denials = &parsed
+	}
+	return rp
+}
+
+func (rp *resourcePolicy) denies(who principal.ID, action string, p probe) policy.Certainty {
+	if rp == nil || rp.denials == nil {
+		return policy.No
+	}
+	account, _, _, _ := who.IAM()
+	keys := map[string]string{"aws:securetransport": "true"}
+	if p.namespace != "" {
+		keys[namespaceKey], keys[tableNameKey] = p.namespace, p.table
+	}
+	return rp.denials.Denies(policy.Request{
+		Caller: policy.Caller{ARN: who, PrincipalARN: who, Account: account}, Action: action, Resource: p.resource, Keys: keys,
+	})
 }
 
 func (rp *resourcePolicy) mayAllow(principal, action string) bool {
@@ -86,6 +114,14 @@ func (s *simulation) ask(ctx context.Context, q question) answers {
 			if v == Denied && policies.dependsOnPrincipalTags(action, q.probes[i].resource) && isRole(s.principal) {
 				v = Unknown
 				s.doubt("whether it may call %s depends on aws:PrincipalTag, and a session's tags cannot be simulated", action)
+			}
+			if v != Denied && q.shared != nil {
+				switch denied := q.shared[i].denies(principal.ID(s.principal), action, q.probes[i]); {
+				case denied == policy.Yes:
+					v = Denied
+				case denied == policy.Maybe && q.shared[i].edited:
+					s.doubt("%s may deny %s, depending on the request", q.shared[i].name, action)
+				}
 			}
 			a.verdicts = append(a.verdicts, v)
 		}
@@ -167,7 +203,11 @@ func (s *simulation) fill(ctx context.Context, sheet answerSheet, policies polic
 
 func (s *simulation) fail(err error) {
 	s.failed = true
-	s.doubt("iam:SimulatePrincipalPolicy failed (%s)", shortError(err))
+	action := "iam:SimulatePrincipalPolicy"
+	if s.policies.planned != nil {
+		action = "iam:SimulateCustomPolicy"
+	}
+	s.doubt("%s failed (%s)", action, shortError(err))
 }
 
 // batches groups the samples that can share a request, which has one value for each condition key.

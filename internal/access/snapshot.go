@@ -107,6 +107,10 @@ type Table struct {
 	storage string
 	// columnIDs runs parallel to Columns, and follows each through renames. Nil means that the names are the ids.
 	columnIDs []string
+	// definition is set for a view of any kind.
+	definition *View
+	// broken says why a change leaves a view unable to run its query, or is empty.
+	broken string
 	// creator is whoever Glue says made the table, or empty.
 	creator principal.ID
 }

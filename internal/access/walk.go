@@ -5,21 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	gluetypes "github.com/aws/aws-sdk-go-v2/service/glue/types"
-	"golang.org/x/sync/errgroup"
 
+	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
 )
-
-// fanOut bounds the requests that one call has in flight.
-const fanOut = 8
 
 // Database is a database as Glue has it, with those of its tables that a walk covers.
 type Database struct {
@@ -44,7 +42,7 @@ func (r *Reader) Walk(ctx context.Context, target lakeformation.Target) ([]Datab
 		slices.SortFunc(databases, func(a, b Database) int {
 			return cmp.Or(strings.Compare(a.Catalog.Bucket, b.Catalog.Bucket), strings.Compare(a.Name(), b.Name()))
 		})
-		err = each(ctx, len(databases), func(ctx context.Context, i int) error {
+		err = consistency.Each(ctx, len(databases), func(ctx context.Context, i int) error {
 			err := databases[i].readTables(ctx, r.glue, target.Table)
 			if target.Database == "" && errors.Is(err, fault.ErrNotFound) {
 				// The database was dropped after it was listed.
@@ -122,17 +120,23 @@ func Objects(databases []Database, target lakeformation.Target) []lakeformation.
 	return objects
 }
 
-// each calls do for 0 to n-1, a few at a time, and stops at the first error.
-func each(ctx context.Context, n int, do func(context.Context, int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(fanOut)
-	for i := range n {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return do(ctx, i)
-		})
+// WalkDefault is Walk for one database of the account's default catalog or, if database is empty, for all of them.
+func (r *Reader) WalkDefault(ctx context.Context, database string) ([]Database, error) {
+	if database == "" {
+		return r.Walk(ctx, lakeformation.CatalogTarget(r.clients.Scope.Default()))
 	}
-	return group.Wait()
+	return r.Walk(ctx, lakeformation.DatabaseTarget(r.clients.Scope.Default(), database))
+}
+
+// Entries yields the tables and views of a walk, with their names.
+func Entries(databases []Database) iter.Seq2[catalog.Table, *gluetypes.Table] {
+	return func(yield func(catalog.Table, *gluetypes.Table) bool) {
+		for _, d := range databases {
+			for i, t := range d.Tables {
+				if !yield(d.TableName(t), &d.Tables[i]) {
+					return
+				}
+			}
+		}
+	}
 }

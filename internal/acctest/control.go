@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 )
 
 // Kinds of Fault.
@@ -92,10 +93,16 @@ func (e *Env) Switch(name, value string) {
 	e.control(http.MethodPut, "switches", map[string]string{name: value}, nil)
 }
 
+// Advance moves the account's clock forward.
+func (e *Env) Advance(by time.Duration) {
+	e.t.Helper()
+	e.control(http.MethodPost, "clock", map[string]string{"advance": by.String()}, nil)
+}
+
 // WithoutWaits makes queries, jobs and refreshes end by their first poll.
 func (e *Env) WithoutWaits() {
 	e.t.Helper()
-	for _, name := range []string{"query_duration", "job_duration", "refresh_duration"} {
+	for _, name := range []string{"query_duration", "job_duration", "refresh_duration", "view_validation_duration"} {
 		e.Switch(name, "0s")
 	}
 }
@@ -145,11 +152,14 @@ func (e *Env) History() (started map[string][]string) {
 
 // Grid is a table's rows as text. A cell that is NULL, or hidden, is empty.
 type Grid struct {
-	Rows [][]string `json:"rows"`
+	Columns []string   `json:"columns"`
+	Rows    [][]string `json:"rows"`
 }
 
-// TableCells is what an S3 table holds, and what SELECT * gives each role that may run it.
+// TableCells is what an Iceberg table or a view holds, and what SELECT * gives each role that may run it.
 type TableCells struct {
+	Namespace    string          `json:"namespace"`
+	Name         string          `json:"name"`
 	Materialized bool            `json:"materialized"`
 	Stored       Grid            `json:"stored"`
 	Readers      map[string]Grid `json:"readers"`

@@ -1,6 +1,7 @@
 package acctest
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,17 +49,20 @@ func (e *Env) Example(dir string) *Workspace {
 func (e *Env) ExampleIn(checkout, dir string) *Workspace {
 	e.t.Helper()
 	w := e.Workspace("")
-	files, err := filepath.Glob(filepath.Join(checkout, "examples", dir, "*.tf"))
-	if e.must(err); len(files) == 0 {
-		e.t.Fatalf("no example %q", dir)
-	}
-	for _, file := range files {
-		if name := filepath.Base(file); !strings.HasPrefix(name, "import") {
-			text, err := os.ReadFile(file)
-			e.must(err)
-			w.Write(name, string(text))
+	example := os.DirFS(filepath.Join(checkout, "examples", dir))
+	e.must(fs.WalkDir(example, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == ".terraform":
+			return fs.SkipDir
+		case strings.HasPrefix(name, "import") || !slices.Contains([]string{".tf", ".yaml", ".hcl"}, filepath.Ext(name)) || name[0] == '.':
+			return nil
 		}
-	}
+		text, err := fs.ReadFile(example, name)
+		w.Write(name, string(text))
+		return err
+	}))
 	if !strings.HasPrefix(dir, "stacks/") {
 		w.Write("provider.tf", e.Config(""))
 	}

@@ -4,7 +4,7 @@
 // These variables steer it; the make targets set them:
 //
 //	LAKEHOUSE_CLI       Terraform or OpenTofu; the first of them on PATH by default
-//	LAKEHOUSE_BIN       folder of both built programs; built into bin/ by default
+//	LAKEHOUSE_BIN       folder of the built programs; built into bin/ by default
 //	LAKEHOUSE_SWITCHES  sandbox switches for every account, as "name=value name=value"
 //	LAKEHOUSE_REAL_AWS  if 1, use the caller's real account instead of the sandbox
 package acctest

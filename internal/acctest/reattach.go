@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 )
@@ -45,6 +46,9 @@ func (w *Workspace) KeepProgram(program string) (kill func()) {
 		if value, ok := strings.CutPrefix(strings.TrimSpace(lines.Text()), "TF_REATTACH_PROVIDERS="); ok {
 			w.Environ = append(w.Environ, "TF_REATTACH_PROVIDERS="+strings.Trim(value, "'"))
 			w.initialised = true
+			if _, err := os.Stat(filepath.Join(w.Dir, "modules")); err == nil {
+				w.Run("get")
+			}
 			return kill
 		}
 	}

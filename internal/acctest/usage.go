@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -17,10 +18,10 @@ const clockTick = 10 * time.Millisecond
 // Usage is what one run of the CLI cost.
 type Usage struct {
 	Wall time.Duration
-	// ProviderCPU adds up all of the run's provider processes.
-	ProviderCPU time.Duration
-	// ProviderPeak is the largest resident set of any of them, in bytes.
-	ProviderPeak int64
+	// CPU adds up all of the run's provider processes.
+	CPU time.Duration
+	// Peak is the largest resident set of any of them, in bytes.
+	Peak int64
 }
 
 // CanMeasure reports whether Measure works here: it reads Linux's /proc.
@@ -31,9 +32,23 @@ func (w *Workspace) Measure(args ...string) Usage {
 	w.env.t.Helper()
 	var out bytes.Buffer
 	cmd := w.Command(args...)
-	cmd.Stdout, cmd.Stderr = &out, &out
+	cmd.Stdout = &out
+	return w.env.measure(cmd, &out, providerProcesses)
+}
+
+// MeasureProgram is Measure for a program's own process. It throws away what that prints.
+func (e *Env) MeasureProgram(cmd *exec.Cmd) Usage {
+	e.t.Helper()
+	usage := e.measure(cmd, &bytes.Buffer{}, func(pid int) []string { return []string{strconv.Itoa(pid)} })
+	usage.CPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return usage
+}
+
+func (e *Env) measure(cmd *exec.Cmd, out *bytes.Buffer, processes func(pid int) []string) Usage {
+	e.t.Helper()
+	cmd.Stderr = out
 	start := time.Now()
-	w.env.must(cmd.Start())
+	e.must(cmd.Start())
 	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
 
@@ -42,17 +57,17 @@ func (w *Workspace) Measure(args ...string) Usage {
 	for tick := time.Tick(clockTick); ; {
 		select {
 		case <-tick:
-			for _, pid := range providerProcesses(cmd.Process.Pid) {
+			for _, pid := range processes(cmd.Process.Pid) {
 				used, peak := sample(pid)
-				cpu[pid], usage.ProviderPeak = max(cpu[pid], used), max(usage.ProviderPeak, peak)
+				cpu[pid], usage.Peak = max(cpu[pid], used), max(usage.Peak, peak)
 			}
 		case err := <-done:
 			usage.Wall = time.Since(start)
 			if err != nil {
-				w.env.t.Fatalf("%s: %v\n%s", strings.Join(args, " "), err, &out)
+				e.t.Fatalf("%s: %v\n%s", strings.Join(cmd.Args[1:], " "), err, out)
 			}
 			for _, used := range cpu {
-				usage.ProviderCPU += used
+				usage.CPU += used
 			}
 			return usage
 		}

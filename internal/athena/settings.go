@@ -64,3 +64,6 @@ func (s Settings) results() *types.ResultConfiguration {
 	}
 	return &c
 }
+
+// Workgroup is the one that statements run in.
+func (r Runner) Workgroup() string { return cmp.Or(r.settings.Workgroup, "primary") }

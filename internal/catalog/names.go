@@ -70,6 +70,16 @@ func CheckExistingName(name string) error {
 	return checkName("namespace or table", name)
 }
 
+// CheckGlueName says why a database, table or view of the default catalog cannot have this name. Glue would take more,
+// but it folds upper case, and a dot, a slash or white space breaks ids, ARNs and Athena.
+func CheckGlueName(name string) error {
+	if existingNamePattern.MatchString(name) {
+		return nil
+	}
+	return spellingError("the", name, existingNamePattern, strings.NewReplacer(".", "_", " ", "_"),
+		"1 to 255 lower-case letters, digits, underscores and hyphens")
+}
+
 func checkName(kind, name string) error {
 	if namePattern.MatchString(name) {
 		return nil
@@ -84,7 +94,7 @@ func spellingError(kind, name string, pattern *regexp.Regexp, mend *strings.Repl
 		problem = fmt.Sprintf("%s name %q has upper-case letters", kind, name)
 	}
 	if mended := strings.Trim(mend.Replace(strings.ToLower(Trim(name))), "-_/"); pattern.MatchString(mended) {
-		return fmt.Errorf("%s: S3 Tables takes %s; write %q", problem, rule, mended)
+		return fmt.Errorf("%s: AWS takes %s; write %q", problem, rule, mended)
 	}
 	return fmt.Errorf("%s: use %s", problem, rule)
 }

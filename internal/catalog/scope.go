@@ -88,6 +88,9 @@ func (s Scope) DatabaseARN(id ID, database string) string {
 	return s.arnIn(id.Account, "glue", joinPath("database", id.Path())+"/"+database)
 }
 
+// Reported is Short, and the account's id for its default catalog.
+func (s Scope) Reported(id ID) string { return cmp.Or(s.Short(id), s.Account) }
+
 // TableARN is the Glue ARN of a table.
 func (s Scope) TableARN(t Table) string {
 	return s.arnIn(t.Catalog.Account, "glue", joinPath("table", t.Catalog.Path())+"/"+t.Database+"/"+t.Name)

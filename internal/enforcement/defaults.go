@@ -1,9 +1,7 @@
 package enforcement
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,7 +9,6 @@ import (
 	gluetypes "github.com/aws/aws-sdk-go-v2/service/glue/types"
 	lftypes "github.com/aws/aws-sdk-go-v2/service/lakeformation/types"
 
-	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
@@ -70,26 +67,9 @@ func (s *Service) restoreAccountDefaults(ctx context.Context, removed Openings) 
 func (s *Service) setDatabaseDefault(
 	ctx context.Context, database lakeformation.Target, open lakeformation.Permissions,
 ) error {
-	var written bool
-	var refusal error
-	shown, err := consistency.Await(ctx, consistency.GlueCatalogLag, func(ctx context.Context) (bool, error) {
-		found, err := s.glue.Database(ctx, database.Catalog, database.Database)
-		if err != nil || slices.Equal(glue.OpenByDefault(found), open) {
-			return true, err
-		}
-		if written {
-			return false, nil
-		}
-		refusal = s.glue.UpdateDatabase(ctx, database.Catalog, database.Database, withDefault(found, open))
-		if glue.Transient(refusal) {
-			return false, nil
-		}
-		written = true
-		return false, refusal
+	err := s.glue.EditDatabase(ctx, database.Catalog, database.Database, func(in *gluetypes.DatabaseInput) bool {
+		return glue.SetOpenDefault(in, open)
 	})
-	if err == nil && !shown {
-		err = cmp.Or(refusal, errors.New("GetDatabase does not show the change"))
-	}
 	if lacksAlter(err) {
 		return fmt.Errorf("changing the default permissions of %s: %w; "+
 			"being an administrator does not give ALTER on a database, so grant that to the caller and apply again",
@@ -99,26 +79,6 @@ func (s *Service) setDatabaseDefault(
 		return fmt.Errorf("changing the default permissions of %s: %w", database, err)
 	}
 	return nil
-}
-
-// withDefault carries over every field, since UpdateDatabase replaces the whole definition.
-func withDefault(d *gluetypes.Database, open lakeformation.Permissions) *gluetypes.DatabaseInput {
-	// An explicit empty list overrides the account's defaults, and an absent one does not:
-	// https://github.com/hashicorp/terraform-provider-aws/pull/43226.
-	defaults := slices.DeleteFunc(append([]gluetypes.PrincipalPermissions{}, d.CreateTableDefaultPermissions...),
-		glue.IsOpenDefault)
-	if len(open) > 0 {
-		entry := glue.OpenDefault()
-		for _, p := range open {
-			entry.Permissions = append(entry.Permissions, gluetypes.Permission(p))
-		}
-		defaults = append(defaults, entry)
-	}
-	return &gluetypes.DatabaseInput{
-		Name: d.Name, Description: d.Description, LocationUri: d.LocationUri, Parameters: d.Parameters,
-		FederatedDatabase: d.FederatedDatabase, TargetDatabase: d.TargetDatabase,
-		CreateTableDefaultPermissions: defaults,
-	}
 }
 
 // unsupported reports whether AWS refused a request as such, and would refuse it again.

@@ -36,3 +36,19 @@ func OpenByDefault(database *types.Database) (open []lftypes.Permission) {
 	slices.Sort(open)
 	return slices.Compact(open)
 }
+
+// SetOpenDefault gives IAM_ALLOWED_PRINCIPALS exactly open, which is sorted, on a database's new tables.
+func SetOpenDefault(in *types.DatabaseInput, open []lftypes.Permission) (changed bool) {
+	if slices.Equal(OpenByDefault(&types.Database{CreateTableDefaultPermissions: in.CreateTableDefaultPermissions}), open) {
+		return false
+	}
+	in.CreateTableDefaultPermissions = slices.DeleteFunc(in.CreateTableDefaultPermissions, IsOpenDefault)
+	if len(open) > 0 {
+		entry := OpenDefault()
+		for _, p := range open {
+			entry.Permissions = append(entry.Permissions, types.Permission(p))
+		}
+		in.CreateTableDefaultPermissions = append(in.CreateTableDefaultPermissions, entry)
+	}
+	return true
+}

@@ -1,17 +1,19 @@
 // Package glue reads and changes the catalogs, databases and tables of the Glue
-// Data Catalog. Each method is one request, or the pages of one, and none is
-// shared. An error is fault.ErrNotFound where Glue says that something is missing.
+// Data Catalog. No read is shared.
+// An error is fault.ErrNotFound where Glue says that something is missing.
 package glue
 
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 
 	"terraform-provider-lakehouse/internal/aws/client"
+	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 )
@@ -19,8 +21,15 @@ import (
 // pageSize is the most databases or tables that Glue lists at once.
 const pageSize = 100
 
+// MaxDescription is the most characters in the description of a database or a table.
+const MaxDescription = 2048
+
 // Service is the Data Catalog as one identity sees it.
-type Service struct{ api *sdk.Client }
+type Service struct {
+	api *sdk.Client
+	// databaseEdits is keyed by a name without a table.
+	databaseEdits consistency.Locks[catalog.Table]
+}
 
 // New returns the Data Catalog that clients reach.
 func New(clients *client.Clients) *Service { return &Service{api: clients.Glue} }
@@ -51,18 +60,29 @@ func (s *Service) Catalogs(ctx context.Context, id catalog.ID) ([]catalog.ID, er
 	if !id.Parent {
 		return []catalog.ID{id}, nil
 	}
+	names, err := s.catalogsIn(ctx, new(id.Glue()))
 	var ids []catalog.ID
-	in := &sdk.GetCatalogsInput{ParentCatalogId: aws.String(id.Glue())}
+	for _, name := range names {
+		ids = append(ids, catalog.ID{Account: id.Account, Bucket: name})
+	}
+	return ids, err
+}
+
+// TopCatalogs names the catalogs that lie directly under the account's default one.
+func (s *Service) TopCatalogs(ctx context.Context) ([]string, error) { return s.catalogsIn(ctx, nil) }
+
+func (s *Service) catalogsIn(ctx context.Context, parent *string) (names []string, err error) {
+	in := &sdk.GetCatalogsInput{ParentCatalogId: parent}
 	for {
 		page, err := s.api.GetCatalogs(ctx, in)
 		if err != nil {
 			return nil, classify(err)
 		}
 		for _, child := range page.CatalogList {
-			ids = append(ids, catalog.ID{Account: id.Account, Bucket: aws.ToString(child.Name)})
+			names = append(names, aws.ToString(child.Name))
 		}
 		if aws.ToString(page.NextToken) == "" {
-			return ids, nil
+			return names, nil
 		}
 		in.NextToken = page.NextToken
 	}
@@ -112,22 +132,17 @@ func (s *Service) Databases(ctx context.Context, in catalog.ID) ([]types.Databas
 	return databases, nil
 }
 
-// UpdateDatabase replaces a database's whole definition.
-func (s *Service) UpdateDatabase(ctx context.Context, in catalog.ID, name string, to *types.DatabaseInput) error {
-	_, err := s.api.UpdateDatabase(ctx, &sdk.UpdateDatabaseInput{
-		CatalogId:     aws.String(in.Glue()),
-		Name:          &name,
-		DatabaseInput: to,
-	})
-	return classify(err)
-}
-
 // Table reads a table or view.
 func (s *Service) Table(ctx context.Context, t catalog.Table) (*types.Table, error) {
+	return s.table(ctx, t, nil)
+}
+
+func (s *Service) table(ctx context.Context, t catalog.Table, withStatus *bool) (*types.Table, error) {
 	out, err := s.api.GetTable(ctx, &sdk.GetTableInput{
-		CatalogId:    aws.String(t.Catalog.Glue()),
-		DatabaseName: &t.Database,
-		Name:         &t.Name,
+		IncludeStatusDetails: withStatus,
+		CatalogId:            aws.String(t.Catalog.Glue()),
+		DatabaseName:         &t.Database,
+		Name:                 &t.Name,
 	})
 	switch {
 	case err != nil:
@@ -136,6 +151,16 @@ func (s *Service) Table(ctx context.Context, t catalog.Table) (*types.Table, err
 		return nil, errors.New("the reply to GetTable has no table")
 	}
 	return out.Table, nil
+}
+
+// NewTable is Table for one that may have been made within lag, and not show yet.
+func (s *Service) NewTable(ctx context.Context, t catalog.Table, lag time.Duration) (table *types.Table, err error) {
+	missing := func(err error) bool { return errors.Is(err, fault.ErrNotFound) }
+	err = consistency.Retry(ctx, lag, missing, func(ctx context.Context) (err error) {
+		table, err = s.Table(ctx, t)
+		return err
+	})
+	return table, err
 }
 
 // Tables lists a database's tables and views. Beside an error it returns those listed so far.
@@ -160,6 +185,11 @@ func (s *Service) DeleteTable(ctx context.Context, t catalog.Table) error {
 		Name:         &t.Name,
 	})
 	return classify(err)
+}
+
+// DeleteCommand is DeleteTable for a user to run, on the default catalog.
+func DeleteCommand(t catalog.Table) string {
+	return fault.Command("aws", "glue", "delete-table", "--database-name", t.Database, "--name", t.Name)
 }
 
 // ResourcePolicy reads the policy of the caller's Data Catalog.

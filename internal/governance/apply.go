@@ -10,7 +10,7 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/iceberg"
 	"terraform-provider-lakehouse/internal/lakeformation"
-	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // Outcome is what became of a table's governance. It is meaningful beside an error too.
@@ -21,13 +21,13 @@ type Outcome struct {
 	Lost []error
 }
 
-// Update is [s3tables.Tables.Update] for a table that may be governed. owed is
+// Update is [tablestore.Store.Update] for a table that may be governed. owed is
 // what an earlier run left. The error may be an ExposureError.
 func (s *Service) Update(
-	ctx context.Context, ref s3tables.Ref, edit s3tables.Edit, consent access.Consent, owed Owed,
-) (table *s3tables.Table, out Outcome, err error) {
+	ctx context.Context, ref tablestore.Ref, edit tablestore.Edit, consent access.Consent, owed Owed,
+) (table *tablestore.Table, out Outcome, err error) {
 	if owed.IsZero() && edit.Name == "" && (edit.Shape.Columns == nil || len(edit.Shape.Renames) == 0) {
-		table, err = s.tables.Update(ctx, ref, edit)
+		table, err = s.tables.Of(ref.Table).Update(ctx, ref, edit)
 		return table, out, err
 	}
 	out.Owed = owed
@@ -45,10 +45,10 @@ func movesIntoTheOpen(err error) bool {
 }
 
 func (s *Service) update(
-	ctx context.Context, ref s3tables.Ref, edit s3tables.Edit, consent access.Consent, out *Outcome,
-) (*s3tables.Table, error) {
+	ctx context.Context, ref tablestore.Ref, edit tablestore.Edit, consent access.Consent, out *Outcome,
+) (*tablestore.Table, error) {
 	defer s.lake.Renames.HoldOwners()()
-	table, err := s.tables.Read(ctx, ref, nil, s3tables.TableParts{})
+	table, err := s.tables.Of(ref.Table).Read(ctx, ref, nil, tablestore.Parts{})
 	if err == nil && !out.Owed.IsZero() {
 		err = s.finishLate(ctx, table, out)
 	}
@@ -58,7 +58,7 @@ func (s *Service) update(
 
 	to := catalog.Table{Catalog: table.Catalog, Database: edit.Namespace, Name: edit.Name}
 	if edit.Name != "" && to != table.Table {
-		move := s3tables.Edit{Namespace: edit.Namespace, Name: edit.Name}
+		move := tablestore.Edit{Namespace: edit.Namespace, Name: edit.Name}
 		if _, err := s.around(ctx, table, MoveOf(table.Table, to), move, consent, out); err != nil {
 			return nil, err
 		}
@@ -72,28 +72,28 @@ func (s *Service) update(
 			}
 		}
 	}
-	return s.tables.Update(ctx, table.Ref, edit)
+	return s.tables.Of(table.Table).Update(ctx, table.Ref, edit)
 }
 
 // around makes write, which is e, between narrowing and widening.
 func (s *Service) around(
-	ctx context.Context, table *s3tables.Table, e Edit, write s3tables.Edit, consent access.Consent, out *Outcome,
-) (*s3tables.Table, error) {
+	ctx context.Context, table *tablestore.Table, e Edit, write tablestore.Edit, consent access.Consent, out *Outcome,
+) (*tablestore.Table, error) {
 	verdict, err := s.judge(ctx, e, consent, false)
 	if err != nil {
 		return nil, err
 	}
 	if !verdict.seen {
-		return s.tables.Update(ctx, table.Ref, write)
+		return s.tables.Of(table.Table).Update(ctx, table.Ref, write)
 	}
 	owed := verdict.steps.after
 	if e.Kind == RenameColumns {
 		owed.Fields = fieldIDs(table.Metadata.Schema().Fields)
 	}
-	var updated *s3tables.Table
+	var updated *tablestore.Table
 	writeErr := s.write(ctx, verdict.steps.before...)
 	if writeErr == nil {
-		updated, writeErr = s.tables.Update(ctx, table.Ref, write)
+		updated, writeErr = s.tables.Of(table.Table).Update(ctx, table.Ref, write)
 	}
 
 	// What was taken away goes back even after Ctrl-C, under whichever names the table has now.
@@ -101,7 +101,7 @@ func (s *Service) around(
 	defer cancel()
 	rename, columns := e.Rename, e.After
 	if writeErr != nil {
-		now, err := s.tables.Read(ctx, table.Ref, nil, s3tables.TableParts{})
+		now, err := s.tables.Of(table.Table).Read(ctx, table.Ref, nil, tablestore.Parts{})
 		if err != nil {
 			out.leave(owed, err)
 			return nil, writeErr
@@ -116,7 +116,7 @@ func (s *Service) around(
 }
 
 // follow returns how the names of the table have changed since o was taken, and its columns.
-func (o Owed) follow(table *s3tables.Table) (lakeformation.Rename, []string) {
+func (o Owed) follow(table *tablestore.Table) (lakeformation.Rename, []string) {
 	rename := lakeformation.Rename{From: o.Table, To: table.Table}
 	if table.Metadata == nil {
 		return rename, nil

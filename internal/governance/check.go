@@ -14,7 +14,7 @@ import (
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
-	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // Service edits the tables of one account and Region.
@@ -23,13 +23,13 @@ type Service struct {
 	glue    *glue.Service
 	lake    *lakeformation.Service
 	access  *access.Reader
-	tables  *s3tables.Tables
+	tables  tablestore.Stores
 }
 
 // New returns a Service that works through the given ones.
 func New(
 	clients *client.Clients, dataCatalog *glue.Service, lake *lakeformation.Service, reader *access.Reader,
-	tables *s3tables.Tables,
+	tables tablestore.Stores,
 ) *Service {
 	return &Service{clients: clients, glue: dataCatalog, lake: lake, access: reader, tables: tables}
 }
@@ -72,7 +72,7 @@ func (s *Service) Preview(ctx context.Context, e Edit, consent access.Consent) (
 func (s *Service) judge(ctx context.Context, e Edit, consent access.Consent, planning bool) (Verdict, error) {
 	forecast, held, err := s.read(ctx, e, planning)
 	switch {
-	case errors.Is(err, errUngoverned), planning && errors.Is(err, s3tables.ErrNoNamespace):
+	case errors.Is(err, errUngoverned), planning && errors.Is(err, tablestore.ErrNoNamespace):
 		// A namespace that is yet to be made is judged in apply.
 		return Verdict{}, nil
 	case fault.AccessDenied(err), errors.Is(err, errBlind), errors.Is(err, lakeformation.ErrHidden):
@@ -180,7 +180,7 @@ func (s *Service) read(ctx context.Context, e Edit, shared bool) (*access.Foreca
 	return forecast, held, nil
 }
 
-// findDestination returns s3tables.ErrNoNamespace unless the Data Catalog has the namespace that an
+// findDestination returns tablestore.ErrNoNamespace unless the Data Catalog has the namespace that an
 // edit leads to. With wait, it allows for one that has just been made.
 func (s *Service) findDestination(ctx context.Context, e Edit, wait bool) error {
 	if e.From.Catalog == e.To.Catalog && e.From.Database == e.To.Database {
@@ -196,7 +196,7 @@ func (s *Service) findDestination(ctx context.Context, e Edit, wait bool) error 
 		return err
 	})
 	if missing(err) {
-		return fmt.Errorf("%s: %w", e.To.Database, s3tables.ErrNoNamespace)
+		return fmt.Errorf("%s: %w", e.To.Database, tablestore.ErrNoNamespace)
 	}
 	return err
 }

@@ -16,8 +16,8 @@ import (
 	lf "terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/provider/session"
-	"terraform-provider-lakehouse/internal/s3tables"
 	"terraform-provider-lakehouse/internal/s3tablescatalog"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 func TestMain(m *testing.M) { acctest.Main(m) }
@@ -61,9 +61,9 @@ func (l lake) renameColumns(owed governance.Owed, names ...string) (governance.O
 }
 
 func (l lake) renameColumnsAs(s *session.Session, owed governance.Owed, names ...string) (governance.Outcome, error) {
-	table, err := s.Tables.Read(l.t.Context(), s3tables.Ref{Table: l.orders.TableName()}, nil, s3tables.TableParts{})
+	table, err := s.S3Tables.Read(l.t.Context(), tablestore.Ref{Table: l.orders.TableName()}, nil, tablestore.Parts{})
 	l.Must(err)
-	edit := s3tables.Edit{Planned: table.Metadata}
+	edit := tablestore.Edit{Planned: table.Metadata}
 	for i, f := range table.Metadata.Schema().Fields {
 		if f.Name != names[i] {
 			edit.Shape.Renames = append(edit.Shape.Renames, iceberg.Rename{From: f.Name, To: names[i]})
@@ -126,8 +126,8 @@ func TestACallerWhoCannotSeeLakeFormationCanStillRename(t *testing.T) {
 	}
 	_, err = l.renameColumnsAs(builder, governance.Owed{}, "key", "region", "secret")
 	l.Must(err)
-	table, _, err := builder.Governance.Update(t.Context(), s3tables.Ref{Table: from},
-		s3tables.Edit{Namespace: to.Database, Name: to.Name}, access.Consent{}, governance.Owed{})
+	table, _, err := builder.Governance.Update(t.Context(), tablestore.Ref{Table: from},
+		tablestore.Edit{Namespace: to.Database, Name: to.Name}, access.Consent{}, governance.Owed{})
 	if err != nil || table.Table != to {
 		t.Errorf("table %v, error %v", table, err)
 	}
@@ -141,7 +141,7 @@ func TestASuccessorDoesNotGetAGrantThatWasRevokedMeanwhile(t *testing.T) {
 
 	name := l.orders.TableName()
 	next := governance.Successor{Table: name, Columns: accesstest.Columns}
-	old, err := l.S.Governance.Delete(ctx, s3tables.Ref{Table: name}, next, access.Consent{Anybody: true})
+	old, err := l.S.Governance.Delete(ctx, tablestore.Ref{Table: name}, next, access.Consent{Anybody: true})
 	l.Must(err)
 	_, err = l.LF.ReconcileGrants(ctx, grants[1:], nil)
 	l.Must(err)
@@ -157,7 +157,7 @@ func TestASuccessorDoesNotGetAGrantThatWasRevokedMeanwhile(t *testing.T) {
 
 func TestALateRunPutsBackAColumnsTagAlthoughItsReadersRegainIt(t *testing.T) {
 	l := newLake(t, acctest.Sandbox(t))
-	ref, rename := s3tables.Ref{Table: l.orders.TableName()}, s3tables.Edit{Namespace: "sales", Name: "sold"}
+	ref, rename := tablestore.Ref{Table: l.orders.TableName()}, tablestore.Edit{Namespace: "sales", Name: "sold"}
 	l.Inject(acctest.Fault{Kind: acctest.AccessDenied, Operation: "lakeformation:AddLFTagsToResource"})
 	_, outcome, err := l.S.Governance.Update(t.Context(), ref, rename, access.Consent{Anybody: true}, governance.Owed{})
 	if err == nil || len(outcome.Owed.Tags) != 1 {
@@ -178,8 +178,8 @@ func TestAMoveDoesNotEscapeAnOptInOnAllTables(t *testing.T) {
 	open := l.Table(l.Database(id, "hybrid"), "visits").TableName()
 	l.Database(id, "plain")
 	l.Must(l.LF.OptIn(t.Context(), []lf.OptIn{{Principal: l.Principal("analyst"), Target: lf.AllTablesTarget(id, "hybrid")}}))
-	move := s3tables.Edit{Namespace: "plain", Name: open.Name}
-	_, _, err := l.S.Governance.Update(t.Context(), s3tables.Ref{Table: open}, move, access.Consent{}, governance.Owed{})
+	move := tablestore.Edit{Namespace: "plain", Name: open.Name}
+	_, _, err := l.S.Governance.Update(t.Context(), tablestore.Ref{Table: open}, move, access.Consent{}, governance.Owed{})
 	if _, refused := errors.AsType[*governance.ExposureError](err); !refused {
 		t.Fatalf("error %v", err)
 	}

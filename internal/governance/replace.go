@@ -13,6 +13,7 @@ import (
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/policy"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // Predecessor is the governance of a table that has been deleted, for its successor to take over.
@@ -36,11 +37,11 @@ func (p Predecessor) Lost() (lost []string) {
 
 // Delete deletes a table that is being replaced, unless that would expose what it hides.
 // The error may be an ExposureError.
-func (s *Service) Delete(ctx context.Context, ref s3tables.Ref, next Successor, consent access.Consent) (Predecessor, error) {
+func (s *Service) Delete(ctx context.Context, ref tablestore.Ref, next Successor, consent access.Consent) (Predecessor, error) {
 	defer s.lake.Renames.HoldOwners()()
 	e := next.Replacing(ref.Table)
 	verdict, err := s.judge(ctx, e, consent, false)
-	if errors.Is(err, s3tables.ErrNoNamespace) {
+	if errors.Is(err, tablestore.ErrNoNamespace) {
 		// The successor's namespace is yet to be made. It is taken to be like this one, but open by default.
 		inPlace := e
 		inPlace.To = e.From
@@ -58,15 +59,18 @@ func (s *Service) Delete(ctx context.Context, ref s3tables.Ref, next Successor, 
 		return Predecessor{}, fmt.Errorf("reading the policy of table %s, which its successor must have: %w", ref.Table, err)
 	}
 	defer s.lake.Forget()
-	return old, s.tables.Delete(ctx, ref)
+	return old, s.tables.Of(ref.Table).Delete(ctx, ref)
 }
 
-func holderOf(ref s3tables.Ref) s3tables.BucketOrTable {
+func holderOf(ref tablestore.Ref) s3tables.BucketOrTable {
 	return s3tables.BucketOrTable{Bucket: ref.Catalog, Namespace: ref.Database, Table: ref.Name, ARN: ref.ARN}
 }
 
 // denyingPolicy is empty also for a caller who may not read a table's policy.
-func (s *Service) denyingPolicy(ctx context.Context, ref s3tables.Ref) (string, error) {
+func (s *Service) denyingPolicy(ctx context.Context, ref tablestore.Ref) (string, error) {
+	if !ref.Catalog.IsS3Tables() {
+		return "", nil
+	}
 	document, err := s3tables.NewBuckets(s.clients).Policy(ctx, holderOf(ref))
 	if errors.Is(err, fault.ErrNotFound) || fault.AccessDenied(err) {
 		return "", nil
@@ -79,7 +83,7 @@ func (s *Service) denyingPolicy(ctx context.Context, ref s3tables.Ref) (string, 
 
 // InheritPolicy gives a table that has just been created the Deny of the one
 // that it replaces, with the rest of that policy. It returns what it wrote, if anything.
-func (s *Service) InheritPolicy(ctx context.Context, old Predecessor, ref s3tables.Ref) (string, error) {
+func (s *Service) InheritPolicy(ctx context.Context, old Predecessor, ref tablestore.Ref) (string, error) {
 	if old.policy == "" {
 		return "", nil
 	}

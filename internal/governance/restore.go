@@ -13,7 +13,7 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
-	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // restore puts owed back under new names. It stops at the first protection that fails, and then makes no grant.
@@ -58,7 +58,7 @@ func (s *Service) awaitInGlue(ctx context.Context, name catalog.Table, columns [
 
 // finishLate puts back what an earlier run could not. Anything may have changed since, and the later
 // change wins: it skips a tag or filter that has been set meanwhile, and a table's tag that would let anybody read more.
-func (s *Service) finishLate(ctx context.Context, table *s3tables.Table, out *Outcome) error {
+func (s *Service) finishLate(ctx context.Context, table *tablestore.Table, out *Outcome) error {
 	owed := out.Owed
 	r := owed.under(owed.follow(table))
 	fail := func(err error) error {

@@ -40,7 +40,7 @@ func CheckColumnName(name string) error {
 		return fmt.Errorf("%q is %d bytes long, and Glue takes at most %d", shorten(name), len(name), MaxNameLength)
 	case name != strings.ToLower(name):
 		// https://docs.aws.amazon.com/AmazonS3/latest/userguide/s3-tables-integrating-aws.html
-		return fmt.Errorf("%q has upper-case letters. S3 Tables would accept it, but Glue, Lake Formation and Athena "+
+		return fmt.Errorf("%q has upper-case letters. AWS would accept it, but Glue, Lake Formation and Athena "+
 			"could then not use the table. Write it in lower case: %q", name, strings.ToLower(name))
 	case name != strings.TrimSpace(name):
 		return fmt.Errorf("%q starts or ends with white space. Write %q", name, strings.TrimSpace(name))

@@ -16,11 +16,14 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/s3tables"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"terraform-provider-lakehouse/internal/aws/client"
+	"terraform-provider-lakehouse/internal/aws/consistency"
+	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 )
 
@@ -30,20 +33,49 @@ const (
 	maxErrorBytes = 16 << 10
 )
 
-// Client calls the Iceberg REST endpoint of S3 Tables, which is the only way to
-// read or change a table's schema:
-// https://docs.aws.amazon.com/AmazonS3/latest/userguide/s3-tables-integrating-open-source.html.
+// Client calls the Iceberg REST endpoint of a table's catalog: that of S3 Tables for a table bucket, and otherwise Glue's.
+// https://docs.aws.amazon.com/AmazonS3/latest/userguide/s3-tables-integrating-open-source.html
+// https://docs.aws.amazon.com/glue/latest/dg/iceberg-rest-apis.html
 type Client struct {
 	aws    *client.Clients
 	signer *v4.Signer
 }
 
-// NewClient returns a client with the endpoint, credentials and retries of c.S3Tables.
+// NewClient returns a client with the endpoints, credentials and retries of c.
 func NewClient(c *client.Clients) *Client { return &Client{aws: c, signer: v4.NewSigner()} }
+
+// request is one call about a namespace, or about what lies beneath it.
+type request struct {
+	operation, method string
+	in                catalog.ID
+	// path holds the segments after "namespaces".
+	path []string
+	body any
+}
+
+func aboutTable(operation, method string, table catalog.Table, body any) request {
+	return request{operation, method, table.Catalog, []string{table.Database, "tables", table.Name}, body}
+}
 
 // Load returns a table's current metadata.
 func (c *Client) Load(ctx context.Context, table catalog.Table) (*Metadata, error) {
-	return c.call(ctx, "LoadTable", http.MethodGet, table, nil)
+	return c.callForMetadata(ctx, aboutTable("LoadTable", http.MethodGet, table, nil))
+}
+
+// Create makes a table at a location, given the Change that Diff returned for a nil table.
+func (c *Client) Create(
+	ctx context.Context, table catalog.Table, location catalog.Location, shape *Change, properties map[string]string,
+) (*Metadata, error) {
+	body := struct {
+		Name        string            `json:"name"`
+		Location    string            `json:"location"`
+		Schema      Schema            `json:"schema"`
+		Spec        Spec              `json:"partition-spec"`
+		Order       SortOrder         `json:"write-order"`
+		StageCreate bool              `json:"stage-create"`
+		Properties  map[string]string `json:"properties,omitempty"`
+	}{table.Name, location.String(), shape.Schema, shape.Spec, shape.SortOrder, false, properties}
+	return c.callForMetadata(ctx, request{"CreateTable", http.MethodPost, table.Catalog, []string{table.Database, "tables"}, body})
 }
 
 // Commit changes a table, and returns its new metadata. Sending a commit twice
@@ -53,55 +85,121 @@ func (c *Client) Commit(ctx context.Context, table catalog.Table, commit Commit)
 		Namespace []string `json:"namespace"`
 		Name      string   `json:"name"`
 	}
-	body, err := json.Marshal(struct {
+	return c.callForMetadata(ctx, aboutTable("UpdateTable", http.MethodPost, table, struct {
 		Identifier identifier `json:"identifier"`
 		Commit
-	}{identifier{[]string{table.Database}, table.Name}, commit})
-	if err != nil {
-		return nil, err
-	}
-	return c.call(ctx, "UpdateTable", http.MethodPost, table, body)
+	}{identifier{[]string{table.Database}, table.Name}, commit}))
 }
 
-func (c *Client) call(
-	ctx context.Context, operation, method string, table catalog.Table, body []byte,
-) (*Metadata, error) {
-	address, err := c.tableURL(ctx, table)
-	if err != nil {
-		return nil, err
-	}
+// Change loads a table, asks decide what to change, and commits that. If
+// another writer gets in between, it starts again from what that writer left.
+func (c *Client) Change(ctx context.Context, table catalog.Table, decide func(*Metadata) (*Change, error)) (*Metadata, error) {
 	var metadata *Metadata
-	err = c.aws.Send(ctx, "Iceberg "+operation, func(ctx context.Context) (err error) {
-		metadata, err = c.send(ctx, method, address, body)
+	conflict := func(err error) bool { return fault.Status(err) == http.StatusConflict }
+	err := consistency.Retry(ctx, consistency.ConflictLag, conflict, func(ctx context.Context) (err error) {
+		metadata, err = c.Load(ctx, table)
+		if err != nil {
+			return err
+		}
+		change, err := decide(metadata)
+		if err != nil || len(change.Commit.Updates) == 0 {
+			return err
+		}
+		metadata, err = c.Commit(ctx, table, change.Commit)
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("the Iceberg REST call %s failed: %w", operation, err)
+		return nil, fmt.Errorf("table %s: %w", table, err)
 	}
 	return metadata, nil
 }
 
-// tableURL asks the SDK's own rules for the host, so that partitions, FIPS,
-// dual-stack and every way of overriding the endpoint work as for S3 Tables.
-func (c *Client) tableURL(ctx context.Context, table catalog.Table) (string, error) {
+// DropNamespace deletes a namespace or database, unless it holds anything.
+func (c *Client) DropNamespace(ctx context.Context, in catalog.ID, name string) error {
+	return c.call(ctx, request{"DropNamespace", http.MethodDelete, in, []string{name}, nil}, func([]byte) error { return nil })
+}
+
+func (c *Client) callForMetadata(ctx context.Context, r request) (*Metadata, error) {
+	var reply struct {
+		File     string    `json:"metadata-location"`
+		Metadata *Metadata `json:"metadata"`
+	}
+	err := c.call(ctx, r, func(data []byte) error {
+		if err := json.Unmarshal(data, &reply); err != nil {
+			return fmt.Errorf("reading the table's metadata: %w", err)
+		}
+		return reply.Metadata.check()
+	})
+	if err != nil {
+		return nil, err
+	}
+	reply.Metadata.File = reply.File
+	return reply.Metadata, nil
+}
+
+func (c *Client) call(ctx context.Context, r request, read func(reply []byte) error) error {
+	at, err := c.endpoint(ctx, r.in)
+	if err != nil {
+		return fmt.Errorf("finding the Iceberg REST endpoint: %w", err)
+	}
+	for _, segment := range r.path {
+		at.url += "/" + url.PathEscape(segment)
+	}
+	var body []byte
+	if r.body != nil {
+		if body, err = json.Marshal(r.body); err != nil {
+			return err
+		}
+	}
+	err = c.aws.Send(ctx, at.serviceID+" "+r.operation, func(ctx context.Context) error {
+		data, err := c.send(ctx, r.method, at, body)
+		if err != nil {
+			return err
+		}
+		return read(data)
+	})
+	if err != nil {
+		return fmt.Errorf("the Iceberg REST call %s failed: %w", r.operation, err)
+	}
+	return nil
+}
+
+// endpoint is the way to a catalog's namespaces.
+type endpoint struct {
+	url, signingName string
+	// serviceID is the service whose pace a request keeps, and whose reads may lag it.
+	serviceID string
+}
+
+// endpoint asks the SDK's own rules for the host, so that partitions, FIPS,
+// dual-stack and every way of overriding the endpoint work as for the service itself.
+func (c *Client) endpoint(ctx context.Context, in catalog.ID) (endpoint, error) {
+	namespaces := func(host url.URL, prefix string) string {
+		return strings.TrimRight(host.String(), "/") + "/iceberg/v1/" + prefix + "/namespaces"
+	}
+	if !in.IsS3Tables() {
+		o := c.aws.Glue.Options()
+		found, err := o.EndpointResolverV2.ResolveEndpoint(ctx, glue.EndpointParameters{
+			Region:       &o.Region,
+			Endpoint:     o.BaseEndpoint,
+			UseFIPS:      aws.Bool(o.EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled),
+			UseDualStack: aws.Bool(o.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled),
+		})
+		return endpoint{namespaces(found.URI, "catalogs/"+in.Account), "glue", glue.ServiceID}, err
+	}
 	o := c.aws.S3Tables.Options()
-	endpoint, err := o.EndpointResolverV2.ResolveEndpoint(ctx, s3tables.EndpointParameters{
+	found, err := o.EndpointResolverV2.ResolveEndpoint(ctx, s3tables.EndpointParameters{
 		Region:       &o.Region,
 		Endpoint:     o.BaseEndpoint,
 		UseFIPS:      aws.Bool(o.EndpointOptions.UseFIPSEndpoint == aws.FIPSEndpointStateEnabled),
 		UseDualStack: aws.Bool(o.EndpointOptions.UseDualStackEndpoint == aws.DualStackEndpointStateEnabled),
 	})
-	if err != nil {
-		return "", fmt.Errorf("finding the S3 Tables endpoint: %w", err)
-	}
 	// The prefix is the bucket's ARN with its colons escaped too, which PathEscape would leave.
-	return fmt.Sprintf("%s/iceberg/v1/%s/namespaces/%s/tables/%s", strings.TrimRight(endpoint.URI.String(), "/"),
-		url.QueryEscape(c.aws.Scope.BucketARN(table.Catalog)), url.PathEscape(table.Database),
-		url.PathEscape(table.Name)), nil
+	return endpoint{namespaces(found.URI, url.QueryEscape(c.aws.Scope.BucketARN(in))), "s3tables", "Iceberg"}, err
 }
 
-func (c *Client) send(ctx context.Context, method, address string, body []byte) (*Metadata, error) {
-	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+func (c *Client) send(ctx context.Context, method string, at endpoint, body []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, at.url, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +214,7 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte) 
 		return nil, err
 	}
 	// The signer escapes the escaped path once more, as every service but S3 expects.
-	if err := c.signer.SignHTTP(ctx, credentials, req, hash, "s3tables", c.aws.Scope.Region, time.Now()); err != nil {
+	if err := c.signer.SignHTTP(ctx, credentials, req, hash, at.signingName, c.aws.Scope.Region, time.Now()); err != nil {
 		return nil, err
 	}
 
@@ -125,7 +223,7 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte) 
 		return nil, transportError(ctx, err)
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
+	if resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusNoContent {
 		return nil, readError(resp)
 	}
 	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
@@ -135,13 +233,14 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte) 
 	if len(data) > maxReplyBytes {
 		return nil, fmt.Errorf("the table's metadata is over %d MiB; expire some of its snapshots", maxReplyBytes>>20)
 	}
-	var reply struct {
-		Metadata *Metadata `json:"metadata"`
+	// Glue answers a call that it does not route with a status of 200.
+	if len(data) < maxErrorBytes && bytes.Contains(data, []byte("#UnknownOperationException")) && !bytes.Contains(data, []byte(`"metadata"`)) {
+		return nil, &restError{status: http.StatusBadRequest, GenericAPIError: smithy.GenericAPIError{
+			Code:    "UnknownOperationException",
+			Message: "the endpoint does not have this call",
+		}}
 	}
-	if err := json.Unmarshal(data, &reply); err != nil {
-		return nil, fmt.Errorf("reading the table's metadata: %w", err)
-	}
-	return reply.Metadata, reply.Metadata.check()
+	return data, nil
 }
 
 // transportError marks a failure as the SDK would, so that the same ones are retried.

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/s3tables"
 
 	"terraform-provider-lakehouse/internal/acctest"
@@ -93,9 +94,15 @@ func TestEndpointFollowsThePartition(t *testing.T) {
 		"us-gov-west-1": "https://s3tables.us-gov-west-1.amazonaws.com/iceberg/v1/arn%3Aaws-us-gov%3A",
 	} {
 		client := NewClient(&client.Clients{
+			Glue:     glue.New(glue.Options{Region: region}),
 			S3Tables: s3tables.New(s3tables.Options{Region: region}), Scope: catalog.Scope{Partition: catalog.PartitionOf(region), Region: region},
 		})
-		if got, err := client.tableURL(t.Context(), orders); err != nil || !strings.HasPrefix(got, want) {
+		if got, err := client.endpoint(t.Context(), orders.Catalog); err != nil || !strings.HasPrefix(got.url, want) {
+			t.Errorf("%s: %s, %v", region, got, err)
+		}
+		host, _, _ := strings.Cut(strings.Replace(want, "s3tables", "glue", 1), "arn")
+		got, err := client.endpoint(t.Context(), catalog.ID{Account: "111122223333"})
+		if err != nil || got.url != host+"catalogs/111122223333/namespaces" || got.signingName != "glue" {
 			t.Errorf("%s: %s, %v", region, got, err)
 		}
 	}

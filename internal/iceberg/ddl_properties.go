@@ -13,7 +13,7 @@ import (
 // The names are those of https://docs.aws.amazon.com/athena/latest/ug/querying-iceberg-creating-tables.html,
 // https://docs.aws.amazon.com/athena/latest/ug/create-table-as.html and
 // https://trino.io/docs/current/connector/iceberg.html#table-properties.
-func InertProperty(key, value string) (cure string, inert bool) {
+func InertProperty(key, value string, inTableBucket bool) (cure string, inert bool) {
 	name := strings.ToLower(key)
 	if property, ok := ddlProperties[name]; ok {
 		if value == "" {
@@ -23,6 +23,9 @@ func InertProperty(key, value string) (cure string, inert bool) {
 			value = strings.ToLower(value)
 		}
 		return fmt.Sprintf("Write %q = %q instead.", property, value), true
+	}
+	if !inTableBucket && (strings.HasPrefix(name, "vacuum_") || strings.HasPrefix(name, "optimize_rewrite_")) {
+		return "", false
 	}
 	n, _ := strconv.ParseInt(value, 10, 64)
 	switch name {
@@ -43,8 +46,11 @@ func InertProperty(key, value string) (cure string, inert bool) {
 	case "extra_properties":
 		return "Put its entries straight into properties.", true
 	case "table_type", "is_external":
-		return "Remove it: every S3 table is an Iceberg table that AWS stores.", true
+		return "Remove it: the table is always an Iceberg table.", true
 	case "location", "external_location", "data_location", "write_data_path_enabled":
+		if !inTableBucket {
+			return "Set location instead.", true
+		}
 		return "Remove it: S3 Tables chooses where a table's files lie.", true
 	}
 	if strings.HasPrefix(name, "optimize_rewrite_") {

@@ -20,7 +20,7 @@ func TestAnEnginesPropertyComesWithTheSettingThatWorks(t *testing.T) {
 		{"write.format.default", "parquet", ""},
 		{"owner", "sales", ""},
 	} {
-		if cure, inert := InertProperty(c.key, c.value); inert != (c.want != "") || !strings.Contains(cure, c.want) {
+		if cure, inert := InertProperty(c.key, c.value, true); inert != (c.want != "") || !strings.Contains(cure, c.want) {
 			t.Errorf("%s = %q: got %q, %t; want %q", c.key, c.value, cure, inert, c.want)
 		}
 	}

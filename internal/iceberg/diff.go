@@ -21,7 +21,7 @@ var reservedProperties = []string{
 }
 
 // Definition is what a configuration asks of a table. A nil slice leaves that
-// part of the table as it is; an empty one asks for no partitions, or no order.
+// part of the table as it is; an empty one asks for none.
 type Definition struct {
 	Columns []Field
 	Renames []Rename
@@ -29,9 +29,11 @@ type Definition struct {
 	AllowDrop []string
 	// Foreign holds the ids of fields that others added. If Columns lacks one
 	// and AllowDrop does not name it, it stays, where any other is a Problem.
-	Foreign     []int
-	PartitionBy []Term
-	SortBy      []SortTerm
+	Foreign []int
+	// IdentifierFields holds the full names of the fields that identify a row.
+	IdentifierFields []string
+	PartitionBy      []Term
+	SortBy           []SortTerm
 	// Properties are set; RemoveProperties are removed; all others stay.
 	Properties       map[string]string
 	RemoveProperties []string
@@ -39,7 +41,8 @@ type Definition struct {
 
 // IsEmpty reports whether the definition asks for nothing.
 func (d Definition) IsEmpty() bool {
-	return d.Columns == nil && d.PartitionBy == nil && d.SortBy == nil && len(d.Properties)+len(d.RemoveProperties) == 0
+	return d.Columns == nil && d.IdentifierFields == nil && d.PartitionBy == nil && d.SortBy == nil &&
+		len(d.Properties)+len(d.RemoveProperties) == 0
 }
 
 // Change is what takes a table to a definition.
@@ -63,6 +66,13 @@ type Change struct {
 // A nil table is one that does not exist yet. The error is always Problems.
 func Diff(table *Metadata, want Definition) (*Change, error) {
 	return diff(table, want, nil)
+}
+
+// IsNewAs reports whether a table has the shape that it would have if it had just been created from a
+// definition. One with a snapshot holds someone's data, and never has.
+func (m *Metadata) IsNewAs(d Definition) bool {
+	change, err := Diff(m, Definition{Columns: d.Columns, PartitionBy: d.PartitionBy, SortBy: d.SortBy})
+	return len(m.Refs) == 0 && err == nil && len(change.Steps) == 0
 }
 
 // StaleError says that a table changed after it was planned, in a way that

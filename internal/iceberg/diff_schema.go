@@ -10,31 +10,15 @@ func (d *differ) diffSchema() {
 	current := d.table.Schema()
 	d.before = newIndex(current.Fields)
 	d.after, d.change.Schema = d.before, current
-	if d.want.Columns == nil {
+	if d.want.Columns == nil && d.want.IdentifierFields == nil {
 		return
 	}
 	d.lastColumnID = d.table.LastColumnID
-	d.renames = newRenamer(d.want.Renames)
-	d.allowDrop = make(map[string]bool, len(d.want.AllowDrop))
-	for _, path := range d.want.AllowDrop {
-		d.allowDrop[path] = true
+	stepsBefore, next := len(d.change.Steps), Schema{Fields: current.Fields}
+	if d.want.Columns != nil {
+		next.Fields = d.diffColumns(current.Fields)
 	}
-	d.foreign = make(map[int]bool, len(d.want.Foreign))
-	for _, id := range d.want.Foreign {
-		d.foreign[id] = true
-	}
-
-	stepsBefore := len(d.change.Steps)
-	next := Schema{
-		IdentifierFieldIDs: current.IdentifierFieldIDs,
-		Fields:             d.diffStruct(scope{}, current.Fields, d.want.Columns),
-	}
-	d.after = newIndex(next.Fields)
-	for i := range d.after.all {
-		d.checkNew(&d.after.all[i])
-	}
-	d.checkIdleRenames()
-	d.checkIdentifiers(current.IdentifierFieldIDs)
+	next.IdentifierFieldIDs = d.diffIdentifiers(current.IdentifierFieldIDs)
 	if len(d.change.Steps) == stepsBefore {
 		return
 	}
@@ -52,6 +36,25 @@ func (d *differ) diffSchema() {
 	d.change.Schema = next
 	d.update(Update{Action: "add-schema", Schema: &next, LastColumnID: new(d.lastColumnID)},
 		Update{Action: "set-current-schema", SchemaID: new(lastAdded)})
+}
+
+func (d *differ) diffColumns(current []Field) []Field {
+	d.renames = newRenamer(d.want.Renames)
+	d.allowDrop = make(map[string]bool, len(d.want.AllowDrop))
+	for _, path := range d.want.AllowDrop {
+		d.allowDrop[path] = true
+	}
+	d.foreign = make(map[int]bool, len(d.want.Foreign))
+	for _, id := range d.want.Foreign {
+		d.foreign[id] = true
+	}
+	next := d.diffStruct(scope{}, current, d.want.Columns)
+	d.after = newIndex(next)
+	for i := range d.after.all {
+		d.checkNew(&d.after.all[i])
+	}
+	d.checkIdleRenames()
+	return next
 }
 
 // sameFields is Field.Equal that also compares ids and defaults.
@@ -223,21 +226,4 @@ func (d *differ) diffType(inside scope, path string, id int, old, want Type) Typ
 				"and a decimal's precision at the same scale. %s", path, old.brief(), want.brief(), cure)
 	}
 	return old
-}
-
-// checkIdentifiers guards the fields that an engine has made the table's key.
-// They, and the structs around them, must stay and stay required.
-func (d *differ) checkIdentifiers(ids []int) {
-	if len(ids) == 0 {
-		return
-	}
-	var holdsKey func(f Field) bool
-	holdsKey = func(f Field) bool { return slices.Contains(ids, f.ID) || slices.ContainsFunc(f.Type.Fields, holdsKey) }
-	for _, old := range d.before.all {
-		if now := d.after.byID[old.ID]; old.Required && (now == nil || !now.Required) && holdsKey(old.Field) {
-			d.problems.addf(PartColumns, Whole, "Column identifies the table's rows",
-				"%s is or holds one of the table's identifier fields, so it can be neither dropped nor made optional. "+
-					"Keep it required, or first run ALTER TABLE … DROP IDENTIFIER FIELDS in Spark.", old.path)
-		}
-	}
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// DefaultFormatVersion is what S3 Tables gives a new table.
+// DefaultFormatVersion is what AWS gives a new table.
 const DefaultFormatVersion = 2
 
 // firstPartitionID is where Iceberg starts numbering partition fields.
@@ -31,6 +31,9 @@ type Metadata struct {
 	Properties         map[string]string `json:"properties,omitempty"`
 	// Refs holds the names of the table's branches and tags.
 	Refs map[string]struct{} `json:"refs,omitempty"`
+
+	// File is the URL of the file that holds all this. It changes with every commit.
+	File string `json:"-"`
 }
 
 // Schema is one version of a table's columns.
@@ -145,7 +148,7 @@ func (m *Metadata) Current() *Metadata {
 	return &c
 }
 
-// Equal reports whether two tables' metadata, either of which may be nil, is the same in every part.
+// Equal reports whether two tables' metadata, either of which may be nil, is the same in every part but File.
 func (m *Metadata) Equal(n *Metadata) bool {
 	if m == nil || n == nil {
 		return m == n

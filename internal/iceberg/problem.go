@@ -13,6 +13,7 @@ type Part string
 const (
 	PartColumns     Part = "columns"
 	PartRenames     Part = "renames"
+	PartIdentifiers Part = "identifier_fields"
 	PartPartitionBy Part = "partition_by"
 	PartSortBy      Part = "sort_by"
 	PartProperties  Part = "properties"

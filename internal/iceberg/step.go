@@ -24,6 +24,7 @@ const (
 	Resort
 	SetProperty
 	RemoveProperty
+	Identify
 )
 
 // Step is one part of a Change. Equal steps do the same to the same field.
@@ -62,9 +63,11 @@ func (s Step) String() string {
 		}
 		return "reorder the fields of " + s.Name
 	case Repartition:
-		return s.layout("partition", "partitioning")
+		return s.layout("partition", "partitioning", "new data")
 	case Resort:
-		return s.layout("sort", "sorting")
+		return s.layout("sort", "sorting", "new data")
+	case Identify:
+		return s.layout("identify", "identifying", "rows")
 	case SetProperty:
 		return "set property " + s.Name
 	case RemoveProperty:
@@ -73,14 +76,14 @@ func (s Step) String() string {
 	return fmt.Sprintf("action %d", s.Action)
 }
 
-func (s Step) layout(verb, gerund string) string {
+func (s Step) layout(verb, gerund, object string) string {
 	switch {
 	case s.From == "":
-		return verb + " new data by " + s.To
+		return verb + " " + object + " by " + s.To
 	case s.To == "":
-		return "stop " + gerund + " new data by " + s.From
+		return "stop " + gerund + " " + object + " by " + s.From
 	}
-	return verb + " new data by " + s.To + " instead of " + s.From
+	return verb + " " + object + " by " + s.To + " instead of " + s.From
 }
 
 // Steps are the parts of a Change, in order.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"terraform-provider-lakehouse/internal/sqltext"
 )
 
 const (
@@ -179,5 +181,21 @@ func (t Term) check(source *place) error {
 	default:
 		return fmt.Errorf("%s has type %s, and %s takes one of %s", source.path, source.Type.brief(), name,
 			strings.Join(allowed, ", "))
+	}
+}
+
+// IsIdentity reports whether the term is a plain column.
+func (t Term) IsIdentity() bool { return t.Transform == identity }
+
+// Spark writes the term for Spark's PARTITIONED BY.
+func (t Term) Spark() string {
+	column := sqltext.Backticks(strings.Split(t.Column, ".")...)
+	switch name, width := t.function(); {
+	case name == identity:
+		return column
+	case width != "":
+		return fmt.Sprintf("%s(%s, %s)", name, width, column)
+	default:
+		return fmt.Sprintf("%ss(%s)", name, column)
 	}
 }

@@ -1,6 +1,6 @@
 // Package iceberg holds what the provider knows of Apache Iceberg: types,
 // partition and sort terms, table metadata, the difference between a table and
-// its configuration, and the two REST calls that load and change a table.
+// its configuration, and the REST calls that make, load and change a table.
 //
 // The format is specified at https://iceberg.apache.org/spec/.
 package iceberg
@@ -179,6 +179,14 @@ func (x index) find(path string) *place {
 		return p
 	}
 	return x.byPath[strings.ToLower(path)]
+}
+
+// FamilyOf is the primitive type, without its parameters, of the field with a full name. It is empty for any other.
+func FamilyOf(columns []Field, path string) string {
+	if p := newIndex(columns).find(path); p != nil {
+		return p.Type.family()
+	}
+	return ""
 }
 
 // FieldIDs maps the full name of every field, such as "address.city" or

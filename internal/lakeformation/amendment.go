@@ -33,7 +33,7 @@ func (g Governance) without(removed Governance) Governance {
 		all := grant
 		all.Permissions, all.Grantable = Permissions{All}, nil
 		if len(rightsOf([]Grant{all}).where(revoked.has)) > 0 {
-			grants[i] = asGranted(grant)
+			grants[i] = AsGranted(grant)
 		}
 	}
 	tags := slotsOf(g.Tags)

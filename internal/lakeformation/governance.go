@@ -57,7 +57,7 @@ func (s *Service) Regrant(ctx context.Context, listed []Grant) error {
 			implicit := g.Grantable.Minus(Permissions{Select})
 			g.Permissions, g.Grantable = g.Permissions.Minus(implicit), g.Grantable.Minus(implicit)
 		}
-		grants = append(grants, asGranted(g))
+		grants = append(grants, AsGranted(g))
 	}
 	return s.Grant(ctx, grants)
 }
@@ -127,7 +127,7 @@ func (s *Service) SetFilter(ctx context.Context, f Filter) error {
 func (s *Service) StillWanted(grants []Grant) []Grant {
 	granted := make([]Grant, len(grants))
 	for i, g := range grants {
-		granted[i] = asGranted(g)
+		granted[i] = AsGranted(g)
 	}
 	return rightsOf(granted).where(func(r right) bool {
 		_, givenUp := s.givenUp.Load(r)

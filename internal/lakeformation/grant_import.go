@@ -5,16 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/principal"
 )
 
-// asGranted takes out what AWS lists merely because ALL was granted: the SELECT
+// Fitting is the permissions that can be granted on t.
+func (t Target) Fitting() Permissions { return t.fullSpec().Fitting() }
+
+// AsGranted takes out what AWS lists merely because ALL was granted: the SELECT
 // of a table's column wildcard, or every other permission.
 // See https://github.com/hashicorp/terraform-provider-aws/issues/49453.
-func asGranted(g Grant) Grant {
-	fitting := g.Target.fullSpec().Fitting()
+func AsGranted(g Grant) Grant {
+	fitting := g.Target.Fitting()
 	expanded := func(p Permissions) bool {
 		return p.Has(All) && (slices.Equal(p, Permissions{All, Select}) || slices.Equal(p, fitting))
 	}
@@ -34,14 +38,14 @@ func GrantSets(grants []Grant) []GrantSet {
 	var sets []GrantSet
 	at := map[[3]string]int{}
 	for _, g := range Merge(grants) {
-		fitting := g.Target.fullSpec().Fitting()
+		fitting := g.Target.Fitting()
 		misfits := g.Permissions.Minus(fitting)
 		g.Permissions, g.Grantable = g.Permissions.Minus(misfits), g.Grantable.Minus(misfits)
 		_, err := principal.Parse(string(g.Principal))
 		if err != nil || g.Condition != "" || g.Target.Kind == KindOther || len(g.Permissions) == 0 {
 			continue
 		}
-		g = asGranted(g)
+		g = AsGranted(g)
 		key := [3]string{g.Target.Key(), g.Permissions.String(), g.Grantable.String()}
 		i, ok := at[key]
 		if !ok {
@@ -129,4 +133,15 @@ func (s *Service) GrantsOnLocation(ctx context.Context, locationARN string) ([]G
 		return nil, err
 	}
 	return s.WithoutImplicit(ctx, grants)
+}
+
+// IsCreators reports whether g is what AWS gives whoever creates an object: ALL
+// and each single permission, every one with its grant option. AWS does not mark
+// such a row, but where Glue names the creator, it must be the row's principal.
+func (g Grant) IsCreators(createdBy string) bool {
+	if strings.HasPrefix(createdBy, "arn:") && !g.Principal.SameIdentity(principal.ID(createdBy)) {
+		return false
+	}
+	return g.Target.Kind != KindAllTables && len(g.Permissions.Minus(g.Grantable)) == 0 &&
+		g.Permissions.Has(All) && g.Permissions.Has(Alter) && g.Permissions.Has(Drop)
 }

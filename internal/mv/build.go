@@ -42,6 +42,7 @@ func (old oldView) withSpec(next Spec) oldView {
 	if _, err := ParseQuery(old.Query); err == nil && old.spec.Query.Text() == "" {
 		old.spec = old.definedBy(next)
 		old.spec.Definer, old.spec.Schedule, old.spec.IAMAccess = cmp.Or(old.Definer, next.Definer), old.Schedule, nil
+		old.spec.Layout = Layout{Managed: old.Managed}
 	}
 	return old
 }
@@ -71,7 +72,10 @@ func (c *change) build(ctx context.Context, spec Spec, rec record, old oldView) 
 	if err := c.checkExposure(ctx, spec, rec, old); err != nil {
 		return err
 	}
-	statements := c.buildSQL(ctx, spec, rec, old)
+	statements, err := c.buildSQL(ctx, spec, rec, old)
+	if err != nil {
+		return err
+	}
 	if err := c.define(ctx, spec, rec, statements); err != nil {
 		return err
 	}
@@ -101,6 +105,13 @@ func (c *change) build(ctx context.Context, spec Spec, rec record, old oldView) 
 	after, cancel := consistency.Outlast(ctx)
 	defer cancel()
 	view, readErr := c.awaitBuilt(after, spec.View, rec, readBackTimeout(rec, runErr))
+	if readErr == nil && rec.built(view) {
+		if failure, removed := c.removeIfUnfilled(ctx, view); removed {
+			runErr, readErr = failure, errNoView
+		} else if failure != nil {
+			return failure
+		}
+	}
 	switch judgeBuild(rec, runErr, view, readErr) {
 	case newViewStands:
 		if runErr != nil {
@@ -131,18 +142,21 @@ func (c *change) build(ctx context.Context, spec Spec, rec record, old oldView) 
 }
 
 // buildSQL computes the view once, unless there would be no way back from a failure after the drop.
-func (c *change) buildSQL(ctx context.Context, spec Spec, rec record, old oldView) []string {
+func (c *change) buildSQL(ctx context.Context, spec Spec, rec record, old oldView) ([]string, error) {
 	if rec.Replaces == "" {
-		return []string{spec.createSQL()}
+		return []string{spec.createSQL()}, nil
 	}
 	checks := append([]string{spec.Query.CheckSQL()}, spec.Query.sourceTrialsSQL()...)
 	if !c.canRemake(ctx, old.spec, spec) {
+		if risksLayout(old.spec, spec) {
+			return nil, errRiskyLayout
+		}
 		checks = []string{spec.Query.TrialSQL()}
 	}
 	if spec.Schedule.inMinutes() && spec.Schedule != old.Schedule {
 		checks = append(checks, spec.rescheduleSQL())
 	}
-	return append(checks, spec.dropSQL(), spec.createSQL())
+	return append(checks, spec.dropSQL(), spec.createSQL()), nil
 }
 
 // timeLeft is zero if ctx has no deadline.

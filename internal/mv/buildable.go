@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/sqltext"
 )
-
-// maxSources is the most tables that a view's definition can list (ViewDefinition.SubObjects).
-const maxSources = 10
 
 // Unbuildable lists the names in the query that AWS would refuse, and only once
 // the job had been billed. A view that exists is not held to this until it is built again.
@@ -29,8 +27,8 @@ func (spec Spec) Unbuildable() (problems []error) {
 				"a materialized view's sources; rename the source", name)
 		}
 	}
-	if len(tables) > maxSources {
-		add("the query reads %d tables, and AWS allows %d; split the view", len(tables), maxSources)
+	if len(tables) > glue.MaxSubObjects {
+		add("the query reads %d tables, and AWS allows %d; split the view", len(tables), glue.MaxSubObjects)
 	}
 	outputs, exact := spec.Query.statement.Outputs(nil)
 	seen := map[string]bool{}

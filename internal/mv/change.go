@@ -215,6 +215,11 @@ func (c *change) buildMissing(ctx context.Context, from, to Spec, rec record) er
 
 // resume finishes the view that an interrupted change built, and goes on from there.
 func (c *change) resume(ctx context.Context, current View, to Spec, rec record) error {
+	if failure, removed := c.removeIfUnfilled(ctx, current); removed {
+		return c.buildMissing(ctx, Spec{}, to, rec)
+	} else if failure != nil {
+		return failure
+	}
 	earlier := c.job.record
 	earlier.IAMAccess = to.IAMAccess
 	c.resumed = true

@@ -240,7 +240,7 @@ func (l *lake) viewsOfNonAdministrator() *mv.Service {
 		PolicyDocument: new(`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"*","Resource":"*"}]}`),
 	})
 	l.must(err)
-	return accesstest.Services(l.ClientsAs(l.Role("etl"))).Views
+	return accesstest.Services(l.ClientsAs(l.Role("etl"))).MaterializedViews
 }
 
 func TestNonAdministratorIsToldTheCureAndCanDestroy(t *testing.T) {

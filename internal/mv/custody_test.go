@@ -98,7 +98,7 @@ func TestChangeDuringARebuildWins(t *testing.T) {
 			t.Parallel()
 			l := newSharedView(t)
 			l.Switch("job_duration", c.duration)
-			views := l.once("StartJobRun", func(s *session.Session) { c.tighten(l, s) }).Views
+			views := l.once("StartJobRun", func(s *session.Session) { c.tighten(l, s) }).MaterializedViews
 			var err error
 			if c.replace {
 				_, err = views.Delete(t.Context(), l.spec(totalsQuery), mv.LastSeen{})
@@ -117,10 +117,10 @@ func TestChangeBetweenDeleteAndCreateWins(t *testing.T) {
 	t.Parallel()
 	l := newSharedView(t)
 	process := accesstest.Services(l.Clients())
-	_, err := process.Views.Delete(t.Context(), l.spec(totalsQuery), mv.LastSeen{})
+	_, err := process.MaterializedViews.Delete(t.Context(), l.spec(totalsQuery), mv.LastSeen{})
 	l.must(err)
 	l.tightenAsOwner(process.LakeFormation)
-	_, err = process.Views.Create(t.Context(), l.spec(totalsQuery))
+	_, err = process.MaterializedViews.Create(t.Context(), l.spec(totalsQuery))
 	l.must(err)
 	l.expectTightened(totalsRows)
 }

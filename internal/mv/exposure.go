@@ -10,21 +10,10 @@ import (
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
 )
-
-// ExposureError refuses a build that would show hidden source columns to those
-// whom Spec.Consent does not cover. Nothing has been changed.
-type ExposureError struct {
-	Exposed []access.Effect
-	// Lasts is false if the view would show them only until its own access is set.
-	Lasts bool
-}
-
-func (e *ExposureError) Error() string {
-	return "the view would expose hidden data:\n" + access.Summarize(e.Exposed)
-}
 
 // rehearsal is one build of a view, as the model of access sees it.
 type rehearsal struct {
@@ -40,7 +29,7 @@ type rehearsal struct {
 // rehearse reads what is needed to judge the build of to, which follows old if rec has saved access.
 func (s *Service) rehearse(ctx context.Context, to Spec, rec record, old oldView, shared bool) (*rehearsal, error) {
 	oldSpec := old.definedBy(to)
-	reads := access.CreateTable{Name: to.View, Lineage: access.Lineage{"": everySource(to, oldSpec)}}
+	reads := access.ReadsAll(to.Modelled(), oldSpec.Modelled())
 	query := access.Query{Target: lakeformation.TableTarget(to.View), Changes: []access.Change{reads}, Shared: shared}
 	if rec.Saved != nil {
 		query.Changes = append(query.Changes, access.Grant(rec.Saved.Grants))
@@ -49,9 +38,9 @@ func (s *Service) rehearse(ctx context.Context, to Spec, rec record, old oldView
 	if err != nil {
 		return nil, err
 	}
-	r := &rehearsal{forecast: forecast, to: to, built: to.asTable(forecast.Snapshot, old.Columns)}
+	r := &rehearsal{forecast: forecast, to: to, built: to.Modelled().AsTable(forecast.Snapshot, old.columnNames())}
 	if saved := rec.Saved; saved != nil {
-		was := oldSpec.asFormerTable(forecast.Snapshot, old.Columns, to)
+		was := oldSpec.Modelled().AsFormerTable(forecast.Snapshot, old.columnNames(), to.Modelled())
 		r.before = append([]access.Change{was, access.Close{Target: query.Target}}, writes(saved.Governance)...)
 	}
 
@@ -93,7 +82,7 @@ func writes(g lakeformation.Governance) []access.Change {
 func (r *rehearsal) view() View {
 	view := View{Table: r.to.View, Definer: r.to.Definer}
 	for _, name := range r.built.Columns {
-		view.Columns = append(view.Columns, Column{Name: name})
+		view.Columns = append(view.Columns, glue.Column{Name: name})
 	}
 	return view
 }
@@ -120,7 +109,7 @@ func (r *rehearsal) unasked(effects []access.Effect) []access.Effect {
 	})
 }
 
-// refusal returns an *ExposureError if the build would show hidden source columns, at any step.
+// refusal returns an *access.ExposureError if the build would show hidden source columns, at any step.
 func (r *rehearsal) refusal(ctx context.Context) error {
 	steps := r.steps(len(r.before) > 0, r.built.Lineage)
 	var lasting []access.Effect
@@ -142,7 +131,7 @@ func (r *rehearsal) refusal(ctx context.Context) error {
 	if len(exposed) == 0 {
 		return err
 	}
-	return &ExposureError{Exposed: exposed, Lasts: len(lasting) > 0}
+	return &access.ExposureError{Exposed: exposed, Lasts: len(lasting) > 0}
 }
 
 // window is who could read the view only until its access is set, whatever it shows.
@@ -156,11 +145,11 @@ func (r *rehearsal) window(ctx context.Context) ([]access.Effect, error) {
 	})
 }
 
-// judge rehearses a build. Its error is an *ExposureError, or says why that cannot be told.
+// judge rehearses a build. Its error is an *access.ExposureError, or says why that cannot be told.
 // The rehearsal is nil if the view's database is yet to be made.
 func (s *Service) judge(ctx context.Context, to Spec, rec record, old oldView, shared bool) (*rehearsal, error) {
 	if !s.seesAllGrants(ctx) {
-		return nil, errSeesTooLittle
+		return nil, access.ErrSeesTooLittle
 	}
 	for again := true; ; again = false {
 		began := time.Now()
@@ -172,7 +161,7 @@ func (s *Service) judge(ctx context.Context, to Spec, rec record, old oldView, s
 			err = r.refusal(ctx)
 		}
 		// Other resources of this apply may have been granting and tagging while the reads were made.
-		_, refused := errors.AsType[*ExposureError](err)
+		_, refused := errors.AsType[*access.ExposureError](err)
 		if !refused || !again || began.Sub(s.clients.LastWrite("LakeFormation")) > consistency.ListingLag {
 			return r, err
 		}
@@ -183,16 +172,13 @@ func (s *Service) judge(ctx context.Context, to Spec, rec record, old oldView, s
 	}
 }
 
-var errSeesTooLittle = fault.Needing(
-	errors.New("only a data lake administrator is shown who reads the view and its sources"), fault.NeedsReadOnlyAdmin)
-
 // checkExposure is the plan's check again, just before the job. The plan has warned a caller who cannot see.
 func (c *change) checkExposure(ctx context.Context, to Spec, rec record, old oldView) error {
 	_, err := c.judge(ctx, to, rec, old, false)
-	if _, refused := errors.AsType[*ExposureError](err); refused {
+	if _, refused := errors.AsType[*access.ExposureError](err); refused {
 		return err
 	}
-	if err == nil || errors.Is(err, errSeesTooLittle) || errors.Is(err, lakeformation.ErrHidden) || fault.AccessDenied(err) {
+	if err == nil || access.CannotSee(err) {
 		return nil
 	}
 	return fmt.Errorf("no job was started, since checking who would read the view failed: %w", err)

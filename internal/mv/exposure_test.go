@@ -30,7 +30,7 @@ func (l *lake) hideAmounts() {
 func (l *lake) expectPlan(from *mv.Spec, to mv.Spec, facts ...string) (lasts bool) {
 	l.t.Helper()
 	_, err := l.views().PlanAccess(l.t.Context(), from, to)
-	refusal, refused := errors.AsType[*mv.ExposureError](err)
+	refusal, refused := errors.AsType[*access.ExposureError](err)
 	if refused != (len(facts) > 0) || !refused && err != nil {
 		l.t.Fatalf("%s: got %v; want %q", to.Query.Text(), err, facts)
 	}

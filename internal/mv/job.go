@@ -22,6 +22,7 @@ import (
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/digest"
 )
 
 // Script is the one program that every job runs. No user's text is ever part of it.
@@ -57,7 +58,7 @@ func EncodeStatements(statements []string) string {
 
 // JobName is the name of the Glue job that changes the view.
 func JobName(view catalog.Table) string {
-	return fmt.Sprintf("lakehouse-mv-%.100s-%.12s", view.Name, digest(view.Catalog.Glue(), view.Database, view.Name))
+	return fmt.Sprintf("lakehouse-mv-%.100s-%.12s", view.Name, digest.Of(view.Catalog.Glue(), view.Database, view.Name))
 }
 
 // job is the Glue job of one view, whether or not it exists at the moment.

@@ -170,7 +170,7 @@ func (l *lake) spec(query string) mv.Spec {
 }
 
 // views stands for a new provider process on each call.
-func (l *lake) views() *mv.Service { return accesstest.Services(l.Clients()).Views }
+func (l *lake) views() *mv.Service { return accesstest.Services(l.Clients()).MaterializedViews }
 
 func (l *lake) create(query string) mv.Outcome {
 	l.t.Helper()
@@ -312,7 +312,7 @@ func (l *lake) after(operation string, do func()) *mv.Service {
 			do()
 		}
 	}
-	return accesstest.Services(l.Connect(settings)).Views
+	return accesstest.Services(l.Connect(settings)).MaterializedViews
 }
 
 // faultyOnceJobStarts returns a Service that meets the fault only when it is too late to keep the old view.
@@ -336,7 +336,7 @@ func (l *lake) killedAt(n int32, do func(*mv.Service)) bool {
 			select {}
 		}
 	}
-	service := accesstest.Services(l.Connect(settings)).Views
+	service := accesstest.Services(l.Connect(settings)).MaterializedViews
 	go func() {
 		defer close(ended)
 		do(service)

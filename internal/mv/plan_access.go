@@ -11,7 +11,7 @@ import (
 
 // PlanAccess says what building a view would do to access, without changing anything.
 // from is nil in the plan of a create, which may also be that of a replacement.
-// The error is an *ExposureError, or says why that cannot be told. What does not
+// The error is an *access.ExposureError, or says why that cannot be told. What does not
 // exist yet exposes nothing here: the build itself checks again.
 func (s *Service) PlanAccess(ctx context.Context, from *Spec, to Spec) ([]Warning, error) {
 	c := &change{Service: s}
@@ -30,7 +30,7 @@ func (s *Service) PlanAccess(ctx context.Context, from *Spec, to Spec) ([]Warnin
 			"This caller can create %s, but may be unable to set who reads it. %v", to.View, notAdmin)
 	}
 	if !s.seesAllGrants(ctx) {
-		return c.Warnings, errSeesTooLittle
+		return c.Warnings, access.ErrSeesTooLittle
 	}
 	var old oldView
 	old, rec.Saved, err = s.predecessor(ctx, from, to)

@@ -15,7 +15,7 @@ type UpdatePlan struct {
 }
 
 // PlanUpdate says what going from one spec to another will do. known is false
-// while the query, the definer or the aliases of to are still to be filled in.
+// while the query, the definer, the layout or the aliases of to are still to be filled in.
 func PlanUpdate(from, to Spec, known bool, notes Notes) UpdatePlan {
 	rebuilds := !known || NeedsRebuild(from, to)
 	plan := UpdatePlan{Rebuilds: rebuilds, ReadsBack: rebuilds || notes.Interrupted || notes.AccessOwed}
@@ -29,9 +29,9 @@ func PlanUpdate(from, to Spec, known bool, notes Notes) UpdatePlan {
 			"and remove the job.")
 	case !known:
 		warn("Materialized view may be rebuilt",
-			"The query or the definer of %s is not known until apply. If it changes, the view is rebuilt. "+rebuildSteps)
+			"The definition of %s is not known until apply. If it changes, the view is rebuilt. "+rebuildSteps)
 	case rebuilds:
-		warn("Materialized view will be rebuilt", "The query or the definer of %s changes. "+rebuildSteps)
+		warn("Materialized view will be rebuilt", "The query, the definer or the layout of %s changes. "+rebuildSteps)
 	}
 	return plan
 }

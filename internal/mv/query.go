@@ -12,15 +12,13 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/sqltext"
 )
 
 // MaxQueryLength is the longest query, in bytes. A rebuild passes the query to
 // its job twice, in base64, and Glue allows 260 KB of arguments.
 const MaxQueryLength = 64 << 10
-
-// internalPrefix starts the bookkeeping columns that AWS adds to a view.
-const internalPrefix = "__ivm"
 
 // nondeterministic lists Spark's functions whose result varies between runs.
 // Those marked true may also be written without parentheses.
@@ -136,9 +134,9 @@ func (q Query) forbidden(i int) string {
 	t, after := s.At(i), s.At(i+1)
 	bare, varies := nondeterministic[t.Name()]
 	switch {
-	case strings.HasPrefix(t.Name(), internalPrefix):
+	case strings.HasPrefix(t.Name(), glue.InternalPrefix):
 		return fmt.Sprintf("the name %s starts with %s, which AWS reserves for a view's own bookkeeping columns; "+
-			"choose another name", t.Text, internalPrefix)
+			"choose another name", t.Text, glue.InternalPrefix)
 	case s.Keyword(i, "order", "sort", "cluster", "distribute") && after.Is("by") && s.OpensQuery(q.parent[i]):
 		return fmt.Sprintf("a materialized view cannot have %s BY; remove it, "+
 			"and sort in the queries that read the view", strings.ToUpper(t.Text))

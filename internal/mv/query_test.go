@@ -170,7 +170,7 @@ func TestParseID(t *testing.T) {
 	} {
 		text, database, name, err := ParseID(id)
 		in, _ := scope.Catalog(text)
-		if got := ID(scope, catalog.Table{Catalog: in, Database: database, Name: name}); (err != nil) != (want == "") || err == nil && got != want {
+		if got := scope.TableID(catalog.Table{Catalog: in, Database: database, Name: name}); (err != nil) != (want == "") || err == nil && got != want {
 			t.Errorf("ParseID(%q) = %s, %v; want %s", id, got, err, want)
 		}
 	}
@@ -186,7 +186,7 @@ func FuzzParseID(f *testing.F) {
 		if err != nil || scopeErr != nil {
 			return
 		}
-		printed := ID(scope, catalog.Table{Catalog: in, Database: database, Name: name})
+		printed := scope.TableID(catalog.Table{Catalog: in, Database: database, Name: name})
 		if text2, database2, name2, err := ParseID(printed); err != nil || text2 != scope.Short(in) || database2 != database || name2 != name {
 			t.Fatalf("%q prints as %q, which reads differently: %v", id, printed, err)
 		}

@@ -156,6 +156,43 @@ func (s *Service) startRefresh(ctx context.Context, req RefreshRequest) (string,
 
 // refreshRuns returns the ids of all the view's runs, and of those in flight.
 func (s *Service) refreshRuns(ctx context.Context, name catalog.Table) (all, active []string, err error) {
+	runs, err := s.listRuns(ctx, name)
+	for _, run := range runs {
+		id := aws.ToString(run.MaterializedViewRefreshTaskRunId)
+		all = append(all, id)
+		if refreshing(run.Status) {
+			active = append(active, id)
+		}
+	}
+	return all, active, err
+}
+
+// LastRefresh is how a view's latest refresh that has ended went. It is zero if there is none.
+type LastRefresh struct {
+	Status, Type, Error string
+	Ended               time.Time
+}
+
+// FailedRefresh is the Status of a refresh that failed.
+const FailedRefresh = string(types.MaterializedViewRefreshStateFailed)
+
+// LastRefresh is zero also for a caller who may not list refreshes, which managing a view does not take.
+func (s *Service) LastRefresh(ctx context.Context, view View) (last LastRefresh, err error) {
+	runs, err := s.listRuns(ctx, view.Table)
+	if fault.AccessDenied(err) || fault.Is(err, "EntityNotFoundException") {
+		return last, nil
+	}
+	for _, run := range runs {
+		ended := aws.ToTime(cmp.Or(run.EndTime, run.LastUpdated, run.StartTime))
+		// The listing goes by the name, which an earlier view may have had.
+		if !refreshing(run.Status) && !ended.Before(view.created) && !ended.Before(last.Ended) {
+			last = LastRefresh{string(run.Status), string(run.RefreshType), aws.ToString(run.ErrorMessage), ended}
+		}
+	}
+	return last, err
+}
+
+func (s *Service) listRuns(ctx context.Context, name catalog.Table) (runs []types.MaterializedViewRefreshTaskRun, err error) {
 	in := &glue.ListMaterializedViewRefreshTaskRunsInput{
 		CatalogId:    aws.String(name.Catalog.Glue()),
 		DatabaseName: aws.String(name.Database),
@@ -166,17 +203,11 @@ func (s *Service) refreshRuns(ctx context.Context, name catalog.Table) (all, act
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		for _, run := range page.MaterializedViewRefreshTaskRuns {
-			id := aws.ToString(run.MaterializedViewRefreshTaskRunId)
-			all = append(all, id)
-			if refreshing(run.Status) {
-				active = append(active, id)
-			}
-		}
+		runs = append(runs, page.MaterializedViewRefreshTaskRuns...)
 	}
-	return all, active, nil
+	return runs, nil
 }
 
 func refreshing(state types.MaterializedViewRefreshState) bool {

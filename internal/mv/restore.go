@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
 )
@@ -228,7 +229,7 @@ func (c *change) fittingTags(view View, saved []lakeformation.Assignment) []lake
 	var fitting []lakeformation.Assignment
 	for _, a := range saved {
 		kept := view.ownColumns(a.Target.Columns)
-		if len(kept) < len(a.Target.Columns) && !strings.HasPrefix(a.Target.Columns[0], internalPrefix) {
+		if len(kept) < len(a.Target.Columns) && !strings.HasPrefix(a.Target.Columns[0], glue.InternalPrefix) {
 			c.warn("LF-tags of a removed column were not restored",
 				"The new query lacks %s. If it was renamed, the new column has only the view's own tags until it "+
 					"is tagged.", a.Target)
@@ -244,6 +245,6 @@ func (c *change) fittingTags(view View, saved []lakeformation.Assignment) []lake
 // ownColumns returns those of the names that are columns of the view.
 func (v View) ownColumns(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return !slices.ContainsFunc(v.Columns, func(column Column) bool { return strings.EqualFold(column.Name, name) })
+		return !slices.ContainsFunc(v.Columns, func(column glue.Column) bool { return strings.EqualFold(column.Name, name) })
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/digest"
 	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/sqltext"
 )
@@ -23,6 +24,7 @@ type Spec struct {
 	// Scratch is a folder that the definer may read and write.
 	Scratch  catalog.Location
 	Schedule Schedule
+	Layout
 	// Aliases name further catalogs for the query, or redefine the built-in names.
 	Aliases map[string]catalog.ID
 	Glue    GlueVersion
@@ -135,7 +137,10 @@ func (spec Spec) definition() string {
 		}
 		parts = append(parts, name)
 	}
-	return digest(parts...)
+	if spec.Managed || spec.clauses() != "" {
+		parts = append(parts, spec.verb()+spec.clauses())
+	}
+	return digest.Of(parts...)
 }
 
 // NeedsRebuild reports whether going from one spec to the other drops the view.
@@ -146,7 +151,7 @@ func (spec Spec) sparkName() string {
 }
 
 func (spec Spec) createSQL() string {
-	head := "CREATE MATERIALIZED VIEW " + spec.sparkName()
+	head := spec.verb() + spec.sparkName() + spec.clauses()
 	if spec.Schedule != 0 {
 		head += " " + spec.Schedule.clause()
 	}
@@ -203,6 +208,9 @@ func (spec Spec) sparkConf(region string, governed map[catalog.ID]bool) string {
 	}
 	settings = append(settings, defaultCatalogSetting+"="+spec.View.Catalog.Spark())
 	rest := maps.Clone(viewSettings)
+	if spec.Managed {
+		rest[managedSetting] = "true"
+	}
 	maps.Copy(rest, spec.Job.SparkConf)
 	for _, key := range slices.Sorted(maps.Keys(rest)) {
 		settings = append(settings, key+"="+rest[key])

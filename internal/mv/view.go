@@ -1,10 +1,7 @@
 package mv
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +10,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3tables"
 
@@ -22,6 +18,7 @@ import (
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/digest"
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/sqltext"
@@ -59,9 +56,6 @@ func New(
 	return &Service{clients: clients, glue: dataCatalog, lake: lake, access: reader, deleted: deleted}
 }
 
-// Column is one column of a view's result.
-type Column struct{ Name, Type string }
-
 // View is a materialized view as the Data Catalog describes it.
 type View struct {
 	catalog.Table
@@ -70,10 +64,11 @@ type View struct {
 	Definer  string
 	Schedule Schedule
 	// Columns leaves out AWS's bookkeeping columns.
-	Columns  []Column
+	Columns  []glue.Column
 	Location string
 	// Sources are the tables that AWS says the view reads.
 	Sources []catalog.Table
+	Managed bool
 
 	created time.Time
 	// registered means that Lake Formation vends the credentials for its files.
@@ -186,13 +181,13 @@ func (s *Service) List(ctx context.Context, in catalog.ID, database string) ([]V
 }
 
 func newView(name catalog.Table, table *types.Table) View {
-	v := View{Table: name, Query: aws.ToString(table.ViewOriginalText), created: aws.ToTime(table.CreateTime)}
+	v := View{Table: name, Query: glue.SparkQuery(table), created: aws.ToTime(table.CreateTime)}
 	v.registered = table.IsRegisteredWithLakeFormation
 	if storage := table.StorageDescriptor; storage != nil {
 		v.Location = aws.ToString(storage.Location)
 		for _, column := range storage.Columns {
-			if name := aws.ToString(column.Name); !strings.HasPrefix(name, internalPrefix) {
-				v.Columns = append(v.Columns, Column{Name: name, Type: aws.ToString(column.Type)})
+			if name := aws.ToString(column.Name); !strings.HasPrefix(name, glue.InternalPrefix) {
+				v.Columns = append(v.Columns, glue.Column{Name: name, Type: aws.ToString(column.Type)})
 			}
 		}
 	}
@@ -202,35 +197,8 @@ func newView(name catalog.Table, table *types.Table) View {
 	}
 	v.Definer = aws.ToString(definition.Definer)
 	v.Schedule = Schedule(time.Duration(aws.ToInt64(definition.RefreshSeconds)) * time.Second)
-	for _, r := range definition.Representations {
-		if r.Dialect == types.ViewDialectSpark || v.Query == "" {
-			v.Query = cmp.Or(aws.ToString(r.ViewOriginalText), v.Query, aws.ToString(r.ViewExpandedText))
-		}
-	}
-	for _, text := range definition.SubObjects {
-		if source, ok := tableOfARN(text); ok {
-			v.Sources = append(v.Sources, source)
-		}
-	}
+	v.Sources, v.Managed = glue.SubObjects(table), aws.ToBool(definition.IsManaged)
 	return v
-}
-
-// tableOfARN reads the Glue ARN of a table in a default or S3 Tables catalog.
-func tableOfARN(text string) (catalog.Table, bool) {
-	a, err := arn.Parse(text)
-	parts := strings.Split(a.Resource, "/")
-	switch {
-	case err != nil || a.Service != "glue" || parts[0] != "table":
-	case len(parts) == 3:
-		return catalog.Table{Catalog: catalog.ID{Account: a.AccountID}, Database: parts[1], Name: parts[2]}, true
-	case len(parts) == 5 && parts[1] == catalog.ParentName:
-		return catalog.Table{
-			Catalog:  catalog.ID{Account: a.AccountID, Bucket: parts[2]},
-			Database: parts[3],
-			Name:     parts[4],
-		}, true
-	}
-	return catalog.Table{}, false
 }
 
 // QueryDigest changes when AWS's copy of the query does. AWS may rewrite the
@@ -238,9 +206,9 @@ func tableOfARN(text string) (catalog.Table, bool) {
 // the configuration.
 func (v View) QueryDigest() string {
 	if statement, err := sqltext.Parse(sqltext.Spark, v.Query); err == nil {
-		return digest(statement.Normal())
+		return digest.Of(statement.Normal())
 	}
-	return digest(v.Query)
+	return digest.Of(v.Query)
 }
 
 // Aliases works out the catalog aliases that the query needs beyond the
@@ -268,10 +236,5 @@ func (v View) Aliases() map[string]catalog.ID {
 
 // incarnation tells a view from another that later has its name.
 func (v View) incarnation() string {
-	return digest(v.created.UTC().Format(time.RFC3339Nano), v.QueryDigest(), v.Definer)
-}
-
-func digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:16])
+	return digest.Of(v.created.UTC().Format(time.RFC3339Nano), v.QueryDigest(), v.Definer)
 }

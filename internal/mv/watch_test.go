@@ -77,7 +77,7 @@ func (l *lake) rebuildBehind(reads int) []mv.Warning {
 	settings.Endpoints.Glue = server.URL
 	ctx, cancel := context.WithTimeout(l.t.Context(), 2*time.Minute)
 	defer cancel()
-	outcome, err := accesstest.Services(l.Connect(settings)).Views.Update(ctx, l.spec(totalsQuery), l.spec(countsQuery), false)
+	outcome, err := accesstest.Services(l.Connect(settings)).MaterializedViews.Update(ctx, l.spec(totalsQuery), l.spec(countsQuery), false)
 	l.must(err)
 	return outcome.Warnings
 }
@@ -102,7 +102,7 @@ func TestRevokeByAResourceDuringARebuildGivesNoWarning(t *testing.T) {
 	views := l.once("StartJobRun", func(s *session.Session) {
 		_, err := s.LakeFormation.ReconcileGrants(t.Context(), all, nil)
 		l.must(err)
-	}).Views
+	}).MaterializedViews
 	outcome, err := views.Update(t.Context(), l.spec(totalsQuery), l.spec(countsQuery), false)
 	l.must(err)
 	expectWarnings(t, outcome.Warnings)

@@ -20,12 +20,16 @@ func Generate(in Intent) (Document, []Problem, error) {
 		g.glue(t)
 		if t.Catalog.IsS3Tables() {
 			g.s3Tables(t)
+		} else if t.access == Maintain {
+			g.optimizerLogs()
 		}
 	}
 	for _, a := range in.Allow {
 		switch a.Access {
 		case CatalogAdmin:
 			g.catalogAdmin()
+		case Review:
+			g.review()
 		case LakeFormationRole:
 			g.registrationRole(a)
 		default:

@@ -167,7 +167,7 @@ func TestEveryKindModeAndPartition(t *testing.T) {
 					if _, onTables := profiles[kind]; onTables {
 						a.Database = "sales"
 					}
-					if id.IsDefault() && kind != CatalogAdmin && kind != Refresh {
+					if id.IsDefault() && kind != CatalogAdmin && kind != Refresh && kind != Review {
 						a.Location = &catalog.Location{Bucket: "lake", Prefix: "sales"}
 					}
 					d := generate(t, Intent{Scope: s, LakeFormation: governed, Allow: []Allow{a}, Athena: queries, GlueJob: job})

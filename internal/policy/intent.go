@@ -24,11 +24,12 @@ const (
 	Refresh           Access = "refresh"
 	Maintain          Access = "maintain"
 	CatalogAdmin      Access = "catalog_admin"
+	Review            Access = "review"
 	LakeFormationRole Access = "lake_formation_role"
 )
 
 // Kinds lists every kind of access.
-var Kinds = []Access{Read, Write, Own, MaterializedView, Refresh, Maintain, CatalogAdmin, LakeFormationRole}
+var Kinds = []Access{Read, Write, Own, MaterializedView, Refresh, Maintain, CatalogAdmin, LakeFormationRole, Review}
 
 // MaxTargets bounds the tables, databases and catalogs of one intent. A role's
 // policies are full long before it: they hold about 1,000 tables by name.
@@ -178,7 +179,7 @@ func (in Intent) check() Problems {
 
 // Check returns the entry's first fault, and the argument to blame for it.
 func (a Allow) Check(hasGlueJob bool) (argument string, err error) {
-	wholeCatalog := a.Access == CatalogAdmin || a.Access == LakeFormationRole
+	wholeCatalog := a.Access == CatalogAdmin || a.Access == LakeFormationRole || a.Access == Review
 	switch {
 	case a.Access == "":
 		return "access", fmt.Errorf("each entry needs access, one of %q", Kinds)
@@ -194,7 +195,7 @@ func (a Allow) Check(hasGlueJob bool) (argument string, err error) {
 	case a.Catalog.Parent && !wholeCatalog:
 		return "catalog", fmt.Errorf("%q holds no databases; name the table bucket: %q", catalog.ParentName,
 			catalog.ParentName+"/BUCKET")
-	case a.Location != nil && (a.Access == CatalogAdmin || a.Access == Refresh):
+	case a.Location != nil && (a.Access == CatalogAdmin || a.Access == Refresh || a.Access == Review):
 		return "location", fmt.Errorf("%s touches no files; leave location out", a.Access)
 	case a.Location != nil && !a.Catalog.IsDefault():
 		return "location", errors.New("S3 Tables stores a table bucket's files itself; leave location out, " +

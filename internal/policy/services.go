@@ -256,3 +256,17 @@ func (g *generator) registrationRole(a Allow) {
 		Resources: buckets,
 	})
 }
+
+// optimizerLogs follows https://docs.aws.amazon.com/glue/latest/dg/optimization-prerequisites.html.
+func (g *generator) optimizerLogs() {
+	var groups []string
+	for _, optimizer := range []string{"compaction", "retention", "orphan-file-deletion"} {
+		groups = append(groups, g.Scope.ARN("logs", "log-group:/aws-glue/iceberg-"+optimizer+"/logs:*"))
+	}
+	g.add("", Statement{
+		Sid:       "OptimizerLogs",
+		Why:       "Glue's table optimizers write their logs as the role that they run as.",
+		Actions:   actions("logs", "CreateLogGroup", "CreateLogStream", "PutLogEvents"),
+		Resources: groups,
+	})
+}

@@ -19,11 +19,17 @@ import (
 )
 
 const (
-	inlineName = "lakehouse"
+	// InlineName is the name of a role's inline policy.
+	InlineName = "lakehouse"
 	// MaxManaged is the most managed policies that this package puts on a role.
 	// IAM's own quota is 10 unless the account has had it raised.
 	MaxManaged = 50
 )
+
+// ManagedName is the name of one of a role's managed policies, which count from 1.
+func ManagedName(role string, number int) string {
+	return managedPrefix(Role{Name: role}) + strconv.Itoa(number)
+}
 
 func managedPrefix(r Role) string { return r.Name + "-lakehouse-" }
 
@@ -35,7 +41,7 @@ func (m Manager) managedARN(r Role, number int) string {
 }
 
 func (m Manager) readInline(ctx context.Context, r Role) (string, error) {
-	out, err := m.IAM.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: &r.Name, PolicyName: aws.String(inlineName)})
+	out, err := m.IAM.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: &r.Name, PolicyName: aws.String(InlineName)})
 	if err != nil {
 		return "", unlessMissing(err)
 	}
@@ -43,7 +49,7 @@ func (m Manager) readInline(ctx context.Context, r Role) (string, error) {
 }
 
 func (m Manager) deleteInline(ctx context.Context, r Role) error {
-	_, err := m.IAM.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: &r.Name, PolicyName: aws.String(inlineName)})
+	_, err := m.IAM.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: &r.Name, PolicyName: aws.String(InlineName)})
 	return unlessMissing(err)
 }
 
@@ -77,7 +83,7 @@ func (m Manager) otherPolicies(ctx context.Context, r Role) ([]string, error) {
 			others = append(others, page.PolicyNames...)
 		}
 	}
-	return slices.DeleteFunc(others, func(name string) bool { return name == inlineName }), err
+	return slices.DeleteFunc(others, func(name string) bool { return name == InlineName }), err
 }
 
 func (m Manager) readManaged(ctx context.Context, r Role) ([]string, error) {
@@ -125,7 +131,7 @@ func (m Manager) writePolicies(ctx context.Context, from, to Role) error {
 		err := retryUntilVisible(ctx, func(ctx context.Context) error {
 			_, err := m.IAM.PutRolePolicy(ctx, &iam.PutRolePolicyInput{
 				RoleName:       &to.Name,
-				PolicyName:     aws.String(inlineName),
+				PolicyName:     aws.String(InlineName),
 				PolicyDocument: aws.String(catalog.Trim(to.Inline)),
 			})
 			return err
@@ -156,7 +162,7 @@ func (m Manager) writePolicies(ctx context.Context, from, to Role) error {
 func (m Manager) putManaged(ctx context.Context, r Role, number int, document string) error {
 	arn := m.managedARN(r, number)
 	_, err := m.IAM.CreatePolicy(ctx, &iam.CreatePolicyInput{
-		PolicyName: aws.String(managedPrefix(r) + strconv.Itoa(number)), Path: &r.Path,
+		PolicyName: aws.String(ManagedName(r.Name, number)), Path: &r.Path,
 		Description: aws.String(description(r)), PolicyDocument: &document,
 	})
 	created := err == nil

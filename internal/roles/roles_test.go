@@ -144,11 +144,11 @@ func TestOthersPartsOfTheRoleSurvive(t *testing.T) {
 		`{"Version":"2012-10-17","Statement":{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":["glue.amazonaws.com","lakeformation.amazonaws.com"]}}}`)})
 	must(t, err)
 	drifted, err := m.Read(ctx, want.Name)
-	if err != nil || !slices.Equal(drifted.Trusts, []roles.Service{roles.Glue}) {
+	if err != nil || !slices.Equal(drifted.Trusts, []roles.Service{roles.Glue, roles.ViewDefiner}) {
 		t.Fatalf("Lake Formation needs more than sts:AssumeRole, yet the role trusts %v (%v)", drifted.Trusts, err)
 	}
 	must(t, m.Update(ctx, drifted, want))
-	want.Trusts = []roles.Service{roles.Glue, roles.LakeFormation}
+	want.Trusts = []roles.Service{roles.Glue, roles.LakeFormation, roles.ViewDefiner}
 	expect(t, m, want)
 
 	_, err = m.IAM.PutRolePolicy(ctx, &iam.PutRolePolicyInput{RoleName: &want.Name, PolicyName: aws.String("theirs"), PolicyDocument: aws.String(reading("b"))})

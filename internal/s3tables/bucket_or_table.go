@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // ErrChanged means that someone else changed the object after it was last read.
@@ -39,7 +40,7 @@ func (m Buckets) Locate(ctx context.Context, s BucketOrTable) (BucketOrTable, er
 		return s, nil
 	}
 	table := catalog.Table{Catalog: s.Bucket, Database: s.Namespace, Name: s.Table}
-	at, err := getTable(ctx, m.Clients, Ref{Table: table, ARN: s.ARN})
+	at, err := getTable(ctx, m.Clients, tablestore.Ref{Table: table, ARN: s.ARN})
 	if err != nil {
 		return s, markNotFound(err)
 	}

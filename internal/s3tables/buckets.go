@@ -14,16 +14,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3tables"
 	"github.com/aws/aws-sdk-go-v2/service/s3tables/types"
-	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-lakehouse/internal/aws/client"
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
-
-// parallelCalls stays below the burst at which S3 Tables starts to throttle.
-const parallelCalls = 8
 
 var (
 	// ErrNotEmpty means that a bucket or namespace still holds something.
@@ -166,7 +163,7 @@ func (m Buckets) empty(ctx context.Context, id catalog.ID) error {
 	if err != nil {
 		return err
 	}
-	err = inParallel(ctx, tables, func(ctx context.Context, t Ref) error {
+	err = inParallel(ctx, tables, func(ctx context.Context, t tablestore.Ref) error {
 		return unlessMissing(write(ctx, m.S3Tables.DeleteTable, &sdk.DeleteTableInput{
 			TableBucketARN: m.arn(id),
 			Namespace:      &t.Database,
@@ -186,12 +183,7 @@ func (m Buckets) empty(ctx context.Context, id catalog.ID) error {
 }
 
 func inParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelCalls)
-	for _, item := range items {
-		group.Go(func() error { return do(ctx, item) })
-	}
-	return group.Wait()
+	return consistency.Each(ctx, len(items), func(ctx context.Context, i int) error { return do(ctx, items[i]) })
 }
 
 // List returns the account's own table buckets, leaving out those that AWS manages.
@@ -215,7 +207,7 @@ func listBuckets(ctx context.Context, c *client.Clients) ([]catalog.ID, error) {
 }
 
 // Tables lists the tables of one namespace, or of the whole bucket if namespace is empty.
-func (m Buckets) Tables(ctx context.Context, id catalog.ID, namespace string) ([]Ref, error) {
+func (m Buckets) Tables(ctx context.Context, id catalog.ID, namespace string) ([]tablestore.Ref, error) {
 	return m.tables(ctx, id, namespace, math.MaxInt)
 }
 
@@ -225,19 +217,19 @@ func (m Buckets) HoldsTables(ctx context.Context, id catalog.ID, namespace strin
 	return len(tables) > 0, err
 }
 
-func (m Buckets) tables(ctx context.Context, id catalog.ID, namespace string, enough int) ([]Ref, error) {
+func (m Buckets) tables(ctx context.Context, id catalog.ID, namespace string, enough int) ([]tablestore.Ref, error) {
 	input := &sdk.ListTablesInput{TableBucketARN: m.arn(id)}
 	if namespace != "" {
 		input.Namespace = &namespace
 	}
-	var tables []Ref
+	var tables []tablestore.Ref
 	for pages := sdk.NewListTablesPaginator(m.S3Tables, input); pages.HasMorePages() && len(tables) < enough; {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, markNotFound(err)
 		}
 		for _, t := range page.Tables {
-			tables = append(tables, Ref{
+			tables = append(tables, tablestore.Ref{
 				Table: catalog.Table{Catalog: id, Database: namespaceName(t.Namespace), Name: aws.ToString(t.Name)},
 				ARN:   aws.ToString(t.TableARN),
 			})

@@ -2,31 +2,20 @@ package s3tables
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3tables"
 
 	"terraform-provider-lakehouse/internal/aws/client"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // ProtectionTag marks a table that must not be deleted, for whoever does not hold its
 // state. AWS attaches no meaning to it. It is never among the tags that are read of a table.
 const ProtectionTag = "lakehouse:deletion-protection"
-
-// ProtectedError is the refusal to delete tables that have the ProtectionTag.
-type ProtectedError struct{ Tables []Ref }
-
-func (e *ProtectedError) Error() string {
-	return fmt.Sprintf("table %s has the tag %s", e.Tables[0].Table, ProtectionTag)
-}
-
-// ErrProtectionUnknown means that a table's tags cannot be read.
-var ErrProtectionUnknown = errors.New("cannot tell whether the table is protected")
 
 // LeavesRoomForProtection reports whether a table with these tags can have the ProtectionTag too.
 func LeavesRoomForProtection(tags map[string]string) bool { return len(tags) < maxTags }
@@ -38,7 +27,7 @@ func withProtection(tags map[string]string) map[string]string {
 }
 
 // SetProtection puts the ProtectionTag on a table or takes it off. It writes nothing if that is so already.
-func (s *Tables) SetProtection(ctx context.Context, ref Ref, on bool) error {
+func (s *Tables) SetProtection(ctx context.Context, ref tablestore.Ref, on bool) error {
 	has, err := isProtected(ctx, s.aws, ref)
 	switch {
 	case err == nil && has == on:
@@ -53,44 +42,37 @@ func (s *Tables) SetProtection(ctx context.Context, ref Ref, on bool) error {
 	return nil
 }
 
-// CheckUnprotected gives a *ProtectedError or ErrProtectionUnknown, unless the table may be deleted.
-func (s *Tables) CheckUnprotected(ctx context.Context, ref Ref) error {
-	return checkUnprotected(ctx, s.aws, []Ref{ref})
+// CheckUnprotected looks for the ProtectionTag.
+func (s *Tables) CheckUnprotected(ctx context.Context, ref tablestore.Ref) error {
+	return checkUnprotected(ctx, s.aws, ref)
 }
 
-// TablesToEmpty lists a bucket's tables. If any of them may not be deleted, the
-// list comes with a *ProtectedError or ErrProtectionUnknown.
-func (m Buckets) TablesToEmpty(ctx context.Context, id catalog.ID) ([]Ref, error) {
-	tables, err := m.Tables(ctx, id, "")
-	if err != nil {
-		return nil, err
-	}
-	return tables, checkUnprotected(ctx, m.Clients, tables)
-}
-
-func checkUnprotected(ctx context.Context, c *client.Clients, tables []Ref) error {
-	protected := make(map[Ref]*bool, len(tables))
-	for _, t := range tables {
-		protected[t] = new(false)
-	}
-	err := inParallel(ctx, tables, func(ctx context.Context, t Ref) (err error) {
-		*protected[t], err = isProtected(ctx, c, t)
-		return err
-	})
-	if found := slices.DeleteFunc(slices.Clone(tables), func(t Ref) bool { return !*protected[t] }); len(found) > 0 {
-		return &ProtectedError{Tables: found}
+func checkUnprotected(ctx context.Context, c *client.Clients, ref tablestore.Ref) error {
+	protected, err := isProtected(ctx, c, ref)
+	if protected {
+		return &tablestore.ProtectedError{Tables: []tablestore.Ref{ref}}
 	}
 	return err
 }
 
+// TablesToEmpty lists a bucket's tables. If any of them may not be deleted, the
+// list comes with a *ProtectedError or ErrProtectionUnknown.
+func (m Buckets) TablesToEmpty(ctx context.Context, id catalog.ID) ([]tablestore.Ref, error) {
+	tables, err := m.Tables(ctx, id, "")
+	if err != nil {
+		return nil, err
+	}
+	return tables, tablestore.CheckUnprotected(ctx, tables, func(ctx context.Context, t tablestore.Ref) error { return checkUnprotected(ctx, m.Clients, t) })
+}
+
 // isProtected is false for a table that is gone.
-func isProtected(ctx context.Context, c *client.Clients, ref Ref) (bool, error) {
+func isProtected(ctx context.Context, c *client.Clients, ref tablestore.Ref) (bool, error) {
 	out, err := c.S3Tables.ListTagsForResource(ctx, &sdk.ListTagsForResourceInput{ResourceArn: &ref.ARN})
 	if err != nil {
 		if missing(err) {
 			return false, nil
 		}
-		return false, fmt.Errorf("%w: %s: %w", ErrProtectionUnknown, ref.Table, err)
+		return false, fmt.Errorf("%w: %s: %w", tablestore.ErrProtectionUnknown, ref.Table, err)
 	}
 	_, has := out.Tags[ProtectionTag]
 	return has, nil
@@ -98,7 +80,7 @@ func isProtected(ctx context.Context, c *client.Clients, ref Ref) (bool, error) 
 
 // createProtected is createTable with the ProtectionTag, if that is asked for, and reports whether
 // the table has it. Tags take a permission of their own, without which the table is still made.
-func (s *Tables) createProtected(ctx context.Context, n NewTable, in *sdk.CreateTableInput) (tableVersion, bool, error) {
+func (s *Tables) createProtected(ctx context.Context, n tablestore.NewTable, in *sdk.CreateTableInput) (tableVersion, bool, error) {
 	if n.Protected && LeavesRoomForProtection(n.Tags) {
 		tagged := *in
 		tagged.Tags = withProtection(n.Tags)

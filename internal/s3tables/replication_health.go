@@ -18,6 +18,7 @@ import (
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/policy"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // AWS accepts a rule whose role or destination is missing. A minute later it fails for each table, and it
@@ -94,7 +95,7 @@ func (m Buckets) Replicas(ctx context.Context, of BucketOrTable) ([]Replica, err
 		mu       sync.Mutex
 		replicas []Replica
 	)
-	err = inParallel(ctx, tables, func(ctx context.Context, t Ref) error {
+	err = inParallel(ctx, tables, func(ctx context.Context, t tablestore.Ref) error {
 		out, err := m.S3Tables.GetTableReplicationStatus(ctx, &sdk.GetTableReplicationStatusInput{TableArn: &t.ARN})
 		// A table that is itself a replica has no status.
 		if missing(err) || fault.Says(err, "BadRequestException", "service managed") {
@@ -117,10 +118,10 @@ func (m Buckets) Replicas(ctx context.Context, of BucketOrTable) ([]Replica, err
 	return replicas, err
 }
 
-func (m Buckets) tablesOf(ctx context.Context, s BucketOrTable) ([]Ref, error) {
+func (m Buckets) tablesOf(ctx context.Context, s BucketOrTable) ([]tablestore.Ref, error) {
 	if !s.IsTable() {
 		return m.Tables(ctx, s.Bucket, s.Namespace)
 	}
 	s, err := m.Locate(ctx, s)
-	return []Ref{{Table: catalog.Table{Catalog: s.Bucket, Database: s.Namespace, Name: s.Table}, ARN: s.ARN}}, err
+	return []tablestore.Ref{{Table: catalog.Table{Catalog: s.Bucket, Database: s.Namespace, Name: s.Table}, ARN: s.ARN}}, err
 }

@@ -14,33 +14,13 @@ import (
 
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
-	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/iceberg"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
-
-var (
-	// ErrNoNamespace means that the namespace or the bucket does not exist.
-	ErrNoNamespace = errors.New("the namespace or its table bucket does not exist")
-
-	errTableExists = fault.Exists(errors.New("a table of that name already exists"))
-)
-
-// NewTable describes a table to create.
-type NewTable struct {
-	catalog.Table
-	Shape       iceberg.Definition
-	Maintenance Maintenance
-	// Storage is inherited from the bucket where it is empty.
-	Storage Storage
-	Tags    map[string]string
-	// Protected asks for the ProtectionTag.
-	Protected bool
-}
 
 // Create makes a table. If a step after the first fails, it deletes the table
-// again, unless someone has already written to it. If the table stays, Create
-// returns it together with the error, so that it can be recorded.
-func (s *Tables) Create(ctx context.Context, n NewTable) (*Table, error) {
+// again, unless someone has already written to it.
+func (s *Tables) Create(ctx context.Context, n tablestore.NewTable) (*tablestore.Table, error) {
 	in, err := s.createInput(n)
 	if err != nil {
 		return nil, err
@@ -50,14 +30,14 @@ func (s *Tables) Create(ctx context.Context, n NewTable) (*Table, error) {
 		return nil, err
 	}
 
-	table := &Table{Ref: at.Ref, Storage: n.Storage}
+	table := &tablestore.Table{Ref: at.Ref, Storage: n.Storage}
 	if n.Protected && !tagged {
 		table.Untagged = s.SetProtection(ctx, at.Ref, true)
 	}
 	// The commit is for what CreateTable took but did not act on, such as a format version.
 	err = s.putMaintenance(ctx, n.Table, DefaultMaintenance(), n.Maintenance)
 	if err == nil {
-		table.Metadata, err = s.commit(ctx, n.Table, func(fresh *iceberg.Metadata) (*iceberg.Change, error) {
+		table.Metadata, err = s.rest.Change(ctx, n.Table, func(fresh *iceberg.Metadata) (*iceberg.Change, error) {
 			return iceberg.Diff(fresh, iceberg.Definition{Properties: n.Shape.Properties})
 		})
 	}
@@ -68,19 +48,19 @@ func (s *Tables) Create(ctx context.Context, n NewTable) (*Table, error) {
 	// creating a table does not, so a failure leaves the values empty.
 	if n.Storage.KMSKeyARN == "" || n.Storage.Class == "" {
 		actual, _ := s.Storage(ctx, n.Table)
-		table.Storage = Storage{cmp.Or(n.Storage.KMSKeyARN, actual.KMSKeyARN), cmp.Or(n.Storage.Class, actual.Class)}
+		table.Storage = tablestore.Storage{KMSKeyARN: cmp.Or(n.Storage.KMSKeyARN, actual.KMSKeyARN), Class: cmp.Or(n.Storage.Class, actual.Class)}
 	}
 	return table, nil
 }
 
 // createTable calls CreateTable, which has no idempotency token. A table that was
 // absent before a call whose reply was lost, and is then there as asked, is ours.
-func (s *Tables) createTable(ctx context.Context, n NewTable, in *sdk.CreateTableInput) (tableVersion, error) {
-	_, err := s.locate(ctx, Ref{Table: n.Table})
+func (s *Tables) createTable(ctx context.Context, n tablestore.NewTable, in *sdk.CreateTableInput) (tableVersion, error) {
+	_, err := s.locate(ctx, tablestore.Ref{Table: n.Table})
 	wasAbsent := errors.Is(err, fault.ErrNotFound)
 	switch {
 	case err == nil:
-		return tableVersion{}, errTableExists
+		return tableVersion{}, tablestore.ErrTableExists
 	// A policy that names tables gives 403 for one that does not exist yet.
 	case !wasAbsent && !fault.AccessDenied(err):
 		return tableVersion{}, err
@@ -93,7 +73,7 @@ func (s *Tables) createTable(ctx context.Context, n NewTable, in *sdk.CreateTabl
 				out, err := s.aws.S3Tables.CreateTable(ctx, in)
 				if err == nil {
 					at = tableVersion{
-						Ref:          Ref{n.Table, aws.ToString(out.TableARN)},
+						Ref:          tablestore.Ref{Table: n.Table, ARN: aws.ToString(out.TableARN)},
 						versionToken: aws.ToString(out.VersionToken),
 					}
 				}
@@ -112,34 +92,25 @@ func (s *Tables) createTable(ctx context.Context, n NewTable, in *sdk.CreateTabl
 	case err == nil:
 		return at, nil
 	case errors.Is(err, fault.ErrExists):
-		return tableVersion{}, errTableExists
+		return tableVersion{}, tablestore.ErrTableExists
 	case notFound(err):
-		return tableVersion{}, fmt.Errorf("creating table %s: %w: %w", n.Table, ErrNoNamespace, err)
+		return tableVersion{}, fmt.Errorf("creating table %s: %w: %w", n.Table, tablestore.ErrNoNamespace, err)
 	}
 	return tableVersion{}, fmt.Errorf("creating table %s: %w", n.Table, err)
 }
 
-func (s *Tables) findEmptyAsRequested(ctx context.Context, n NewTable) (tableVersion, bool) {
-	at, err := s.locate(ctx, Ref{Table: n.Table})
+func (s *Tables) findEmptyAsRequested(ctx context.Context, n tablestore.NewTable) (tableVersion, bool) {
+	at, err := s.locate(ctx, tablestore.Ref{Table: n.Table})
 	if err != nil || !at.hasMetadata {
 		return at, false
 	}
 	metadata, err := s.rest.Load(ctx, n.Table)
-	// A table with a snapshot holds someone's data, and must never be rolled back.
-	if err != nil || len(metadata.Refs) > 0 {
-		return at, false
-	}
-	change, err := iceberg.Diff(metadata, iceberg.Definition{
-		Columns:     n.Shape.Columns,
-		PartitionBy: n.Shape.PartitionBy,
-		SortBy:      n.Shape.SortBy,
-	})
-	return at, err == nil && len(change.Steps) == 0
+	return at, err == nil && metadata.IsNewAs(n.Shape)
 }
 
 // rollBack deletes a table that could not be finished. The version token from
 // its creation makes AWS refuse if anything has been committed to it since.
-func (s *Tables) rollBack(ctx context.Context, at tableVersion, table *Table, cause error) (*Table, error) {
+func (s *Tables) rollBack(ctx context.Context, at tableVersion, table *tablestore.Table, cause error) (*tablestore.Table, error) {
 	ctx, cancel := consistency.Detached(ctx)
 	defer cancel()
 	if err := s.deleteVersion(ctx, at); err != nil && !notFound(err) {
@@ -148,12 +119,15 @@ func (s *Tables) rollBack(ctx context.Context, at tableVersion, table *Table, ca
 	return nil, fmt.Errorf("%w. The new table was still empty, and has been deleted again", cause)
 }
 
-func (s *Tables) createInput(n NewTable) (*sdk.CreateTableInput, error) {
+func (s *Tables) createInput(n tablestore.NewTable) (*sdk.CreateTableInput, error) {
 	shape, err := iceberg.Diff(nil, n.Shape)
 	if err != nil {
 		return nil, err
 	}
 	metadata := types.IcebergMetadata{SchemaV2: &types.IcebergSchemaV2{Type: types.SchemaV2FieldTypeStruct}}
+	for _, id := range shape.Schema.IdentifierFieldIDs {
+		metadata.SchemaV2.IdentifierFieldIds = append(metadata.SchemaV2.IdentifierFieldIds, *id32(id))
+	}
 	for _, f := range shape.Schema.Fields {
 		kind, err := typeDocument(f.Type)
 		if err != nil {

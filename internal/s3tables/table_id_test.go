@@ -54,12 +54,3 @@ func FuzzParseImportID(f *testing.F) {
 		}
 	})
 }
-
-func TestSparkNameQuotesWhatLooksLikeANumber(t *testing.T) {
-	if got := s3tables.SparkName("2024", "q1"); got != "s3t_catalog.`2024`.q1" {
-		t.Error(got)
-	}
-	if got := s3tables.SparkName("b_my-logs", "journal"); got != "s3t_catalog.`b_my-logs`.journal" {
-		t.Error(got)
-	}
-}

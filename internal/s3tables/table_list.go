@@ -12,13 +12,14 @@ import (
 
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // List yields the tables of a bucket, or with a zero bucket of the whole
 // account; a namespace narrows that. It leaves out what cannot be managed as a
 // table: replicas, AWS's own tables and materialized views. An error ends it.
-func (s *Tables) List(ctx context.Context, bucket catalog.ID, namespace string) iter.Seq2[Ref, error] {
-	return func(yield func(Ref, error) bool) {
+func (s *Tables) List(ctx context.Context, bucket catalog.ID, namespace string) iter.Seq2[tablestore.Ref, error] {
+	return func(yield func(tablestore.Ref, error) bool) {
 		buckets := []catalog.ID{bucket}
 		var err error
 		if !bucket.IsS3Tables() {
@@ -37,13 +38,13 @@ func (s *Tables) List(ctx context.Context, bucket catalog.ID, namespace string) 
 			}
 		}
 		if err != nil {
-			yield(Ref{}, err)
+			yield(tablestore.Ref{}, err)
 		}
 	}
 }
 
 func (s *Tables) listBucket(
-	ctx context.Context, bucket catalog.ID, namespace string, yield func(Ref, error) bool,
+	ctx context.Context, bucket catalog.ID, namespace string, yield func(tablestore.Ref, error) bool,
 ) (more bool, err error) {
 	in := &sdk.ListTablesInput{TableBucketARN: new(s.aws.Scope.BucketARN(bucket))}
 	if namespace != "" {
@@ -57,7 +58,7 @@ func (s *Tables) listBucket(
 		}
 		for _, t := range page.Tables {
 			table := catalog.Table{Catalog: bucket, Database: namespaceName(t.Namespace), Name: aws.ToString(t.Name)}
-			ref := Ref{table, aws.ToString(t.TableARN)}
+			ref := tablestore.Ref{Table: table, ARN: aws.ToString(t.TableARN)}
 			if views[ref.Database] == nil {
 				views[ref.Database], err = s.views(ctx, bucket, ref.Database)
 				if err != nil {

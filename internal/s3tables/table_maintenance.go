@@ -1,81 +1,43 @@
 package s3tables
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3tables"
 	"github.com/aws/aws-sdk-go-v2/service/s3tables/types"
 
 	"terraform-provider-lakehouse/internal/aws/consistency"
+	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
-)
-
-// Maintenance holds some or all of a table's maintenance settings. It is a map
-// because settings are owned one by one, like tags and properties.
-type Maintenance map[string]string
-
-// The keys of Maintenance. Each is the setting's path in a configuration.
-const (
-	CompactionEnabled  = "compaction.enabled"
-	CompactionSizeMB   = "compaction.target_file_size_mb"
-	CompactionStrategy = "compaction.strategy"
-	SnapshotsEnabled   = "snapshots.enabled"
-	SnapshotsMinToKeep = "snapshots.min_to_keep"
-	SnapshotsMaxHours  = "snapshots.max_age_hours"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // DefaultMaintenance is what a new table has:
 // https://docs.aws.amazon.com/AmazonS3/latest/userguide/s3-tables-maintenance.html.
-func DefaultMaintenance() Maintenance {
-	return Maintenance{
-		CompactionEnabled:  "true",
-		CompactionSizeMB:   "512",
-		CompactionStrategy: "auto",
-		SnapshotsEnabled:   "true",
-		SnapshotsMinToKeep: "1",
-		SnapshotsMaxHours:  "120",
+func DefaultMaintenance() tablestore.Maintenance {
+	return tablestore.Maintenance{
+		tablestore.CompactionEnabled:  "true",
+		tablestore.CompactionSizeMB:   "512",
+		tablestore.CompactionStrategy: "auto",
+		tablestore.SnapshotsEnabled:   "true",
+		tablestore.SnapshotsMinToKeep: "1",
+		tablestore.SnapshotsMaxHours:  "120",
 	}
 }
 
-// CompactionStrategies are the values of CompactionStrategy. The last two need a sort order.
-var CompactionStrategies = []string{"auto", "binpack", "sort", "z-order"}
-
-// MaintenanceChanges is the settings to send: those that are set, and the defaults of those that are given up.
-func MaintenanceChanges(set map[string]string, givenUp []string) Maintenance {
-	defaults := DefaultMaintenance()
-	maps.DeleteFunc(defaults, func(key, _ string) bool { return !slices.Contains(givenUp, key) })
-	return defaults.With(set)
-}
-
-// With returns m overlaid with changes.
-func (m Maintenance) With(changes Maintenance) Maintenance {
-	merged := Maintenance{}
-	maps.Copy(merged, m)
-	maps.Copy(merged, changes)
-	return merged
-}
-
-// Enabled returns a switch's value.
-func (m Maintenance) Enabled(key string) bool { return m[key] == "true" }
-
-// Number returns a numeric setting's value, or 0 if m lacks it.
-func (m Maintenance) Number(key string) int32 {
-	n, _ := strconv.ParseInt(m[key], 10, 32)
-	return int32(n)
-}
-
-func (m Maintenance) status(key string) types.MaintenanceStatus {
+func statusOf(m tablestore.Maintenance, key string) types.MaintenanceStatus {
 	if m.Enabled(key) {
 		return types.MaintenanceStatusEnabled
 	}
 	return types.MaintenanceStatusDisabled
 }
 
-func (s *Tables) maintenance(ctx context.Context, t catalog.Table) (Maintenance, error) {
+func (s *Tables) maintenance(ctx context.Context, t catalog.Table) (tablestore.Maintenance, error) {
 	out, err := s.aws.S3Tables.GetTableMaintenanceConfiguration(ctx, &sdk.GetTableMaintenanceConfigurationInput{
 		TableBucketARN: s.bucket(t),
 		Namespace:      &t.Database,
@@ -85,24 +47,19 @@ func (s *Tables) maintenance(ctx context.Context, t catalog.Table) (Maintenance,
 		return nil, err
 	}
 	m := DefaultMaintenance()
-	number := func(key string, n *int32) {
-		if n != nil {
-			m[key] = strconv.Itoa(int(*n))
-		}
-	}
 	compaction := out.Configuration[string(types.TableMaintenanceTypeIcebergCompaction)]
-	m[CompactionEnabled] = strconv.FormatBool(compaction.Status != types.MaintenanceStatusDisabled)
+	m[tablestore.CompactionEnabled] = strconv.FormatBool(compaction.Status != types.MaintenanceStatusDisabled)
 	if settings, ok := compaction.Settings.(*types.TableMaintenanceSettingsMemberIcebergCompaction); ok {
-		number(CompactionSizeMB, settings.Value.TargetFileSizeMB)
+		m.SetNumber(tablestore.CompactionSizeMB, settings.Value.TargetFileSizeMB)
 		if settings.Value.Strategy != "" {
-			m[CompactionStrategy] = string(settings.Value.Strategy)
+			m[tablestore.CompactionStrategy] = string(settings.Value.Strategy)
 		}
 	}
 	snapshots := out.Configuration[string(types.TableMaintenanceTypeIcebergSnapshotManagement)]
-	m[SnapshotsEnabled] = strconv.FormatBool(snapshots.Status != types.MaintenanceStatusDisabled)
+	m[tablestore.SnapshotsEnabled] = strconv.FormatBool(snapshots.Status != types.MaintenanceStatusDisabled)
 	if settings, ok := snapshots.Settings.(*types.TableMaintenanceSettingsMemberIcebergSnapshotManagement); ok {
-		number(SnapshotsMinToKeep, settings.Value.MinSnapshotsToKeep)
-		number(SnapshotsMaxHours, settings.Value.MaxSnapshotAgeHours)
+		m.SetNumber(tablestore.SnapshotsMinToKeep, settings.Value.MinSnapshotsToKeep)
+		m.SetNumber(tablestore.SnapshotsMaxHours, settings.Value.MaxSnapshotAgeHours)
 	}
 	return m, nil
 }
@@ -110,7 +67,7 @@ func (s *Tables) maintenance(ctx context.Context, t catalog.Table) (Maintenance,
 // putMaintenance sends each job whose settings differ from have. It sends a job
 // whole, since the SDK says that Put replaces and AWS was seen to merge; and one
 // job at a time, since two at once conflict.
-func (s *Tables) putMaintenance(ctx context.Context, t catalog.Table, have, changes Maintenance) error {
+func (s *Tables) putMaintenance(ctx context.Context, t catalog.Table, have, changes tablestore.Maintenance) error {
 	want := have.With(changes)
 	put := func(
 		job types.TableMaintenanceType, settings types.TableMaintenanceSettings, enabled, first, second string,
@@ -124,7 +81,7 @@ func (s *Tables) putMaintenance(ctx context.Context, t catalog.Table, have, chan
 				Namespace:      &t.Database,
 				Name:           &t.Name,
 				Type:           job,
-				Value:          &types.TableMaintenanceConfigurationValue{Status: want.status(enabled), Settings: settings},
+				Value:          &types.TableMaintenanceConfigurationValue{Status: statusOf(want, enabled), Settings: settings},
 			})
 			return err
 		})
@@ -135,15 +92,54 @@ func (s *Tables) putMaintenance(ctx context.Context, t catalog.Table, have, chan
 	}
 	err := put(types.TableMaintenanceTypeIcebergSnapshotManagement,
 		&types.TableMaintenanceSettingsMemberIcebergSnapshotManagement{Value: types.IcebergSnapshotManagementSettings{
-			MinSnapshotsToKeep:  new(want.Number(SnapshotsMinToKeep)),
-			MaxSnapshotAgeHours: new(want.Number(SnapshotsMaxHours)),
-		}}, SnapshotsEnabled, SnapshotsMinToKeep, SnapshotsMaxHours)
+			MinSnapshotsToKeep:  new(want.Number(tablestore.SnapshotsMinToKeep)),
+			MaxSnapshotAgeHours: new(want.Number(tablestore.SnapshotsMaxHours)),
+		}}, tablestore.SnapshotsEnabled, tablestore.SnapshotsMinToKeep, tablestore.SnapshotsMaxHours)
 	if err != nil {
 		return err
 	}
 	return put(types.TableMaintenanceTypeIcebergCompaction,
 		&types.TableMaintenanceSettingsMemberIcebergCompaction{Value: types.IcebergCompactionSettings{
-			TargetFileSizeMB: new(want.Number(CompactionSizeMB)),
-			Strategy:         types.IcebergCompactionStrategy(want[CompactionStrategy]),
-		}}, CompactionEnabled, CompactionSizeMB, CompactionStrategy)
+			TargetFileSizeMB: new(want.Number(tablestore.CompactionSizeMB)),
+			Strategy:         types.IcebergCompactionStrategy(want[tablestore.CompactionStrategy]),
+		}}, tablestore.CompactionEnabled, tablestore.CompactionSizeMB, tablestore.CompactionStrategy)
 }
+
+// jobs is nil for a caller who may not read how they ran, which managing their settings does not take.
+func (s *Tables) jobs(ctx context.Context, t catalog.Table) (map[string]tablestore.JobStatus, error) {
+	out, err := s.aws.S3Tables.GetTableMaintenanceJobStatus(ctx, &sdk.GetTableMaintenanceJobStatusInput{
+		TableBucketARN: s.bucket(t),
+		Namespace:      &t.Database,
+		Name:           &t.Name,
+	})
+	if fault.AccessDenied(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	jobs := map[string]tablestore.JobStatus{}
+	for kind, status := range out.Status {
+		if job := jobNames[types.TableMaintenanceJobType(kind)]; job != "" {
+			jobs[job] = tablestore.JobStatus{
+				State:   cmp.Or(jobStates[status.Status], tablestore.JobState(strings.ToLower(string(status.Status)))),
+				Message: aws.ToString(status.FailureMessage),
+				LastRun: aws.ToTime(status.LastRunTimestamp),
+			}
+		}
+	}
+	return jobs, nil
+}
+
+var (
+	jobNames = map[types.TableMaintenanceJobType]string{
+		types.TableMaintenanceJobTypeIcebergCompaction:              tablestore.Compaction,
+		types.TableMaintenanceJobTypeIcebergSnapshotManagement:      tablestore.Snapshots,
+		types.TableMaintenanceJobTypeIcebergUnreferencedFileRemoval: tablestore.OrphanFiles,
+	}
+	jobStates = map[types.JobStatus]tablestore.JobState{
+		types.JobStatusNotYetRun:  tablestore.NotYetRun,
+		types.JobStatusSuccessful: tablestore.Succeeded,
+		types.JobStatusFailed:     tablestore.Failed,
+		types.JobStatusDisabled:   tablestore.Disabled,
+	}
+)

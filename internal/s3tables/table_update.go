@@ -15,29 +15,16 @@ import (
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/iceberg"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
-// Edit is a change to an existing table. Its zero parts change nothing.
-type Edit struct {
-	// Namespace and Name are where the table is to be, if Name is set.
-	Namespace, Name string
-	// Shape is applied to the table as Planned saw it; see iceberg.Rebase.
-	Shape   iceberg.Definition
-	Planned *iceberg.Metadata
-
-	Maintenance Maintenance
-	SetTags     map[string]string
-	RemoveTags  []string
-}
-
-// Update changes a table in place, with at most one Iceberg commit. It returns
-// where the table now is, with its metadata if the edit was about that.
-func (s *Tables) Update(ctx context.Context, ref Ref, e Edit) (*Table, error) {
+// Update renames, commits, sets maintenance and tags, in that order.
+func (s *Tables) Update(ctx context.Context, ref tablestore.Ref, e tablestore.Edit) (*tablestore.Table, error) {
 	at, err := s.locate(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	table := &Table{Ref: at.Ref}
+	table := &tablestore.Table{Ref: at.Ref}
 	// The rename goes first: it is the step most likely to be refused, and unlike
 	// a dropped column it can be taken back.
 	if e.Name != "" && (at.Database != e.Namespace || at.Name != e.Name) {
@@ -68,7 +55,7 @@ func (s *Tables) Update(ctx context.Context, ref Ref, e Edit) (*Table, error) {
 	return table, nil
 }
 
-func (s *Tables) rename(ctx context.Context, from Ref, to catalog.Table) error {
+func (s *Tables) rename(ctx context.Context, from tablestore.Ref, to catalog.Table) error {
 	in := &sdk.RenameTableInput{TableBucketARN: s.bucket(to), Namespace: &from.Database, Name: &from.Name}
 	if to.Database != from.Database {
 		in.NewNamespaceName = &to.Database
@@ -100,14 +87,14 @@ func (s *Tables) rename(ctx context.Context, from Ref, to catalog.Table) error {
 	case err == nil:
 		return nil
 	case nameTaken(err):
-		err = fmt.Errorf("%w: %w", errTableExists, err)
+		err = fmt.Errorf("%w: %w", tablestore.ErrTableExists, err)
 	case notFound(err):
-		err = fmt.Errorf("%w: %w", ErrNoNamespace, err)
+		err = fmt.Errorf("%w: %w", tablestore.ErrNoNamespace, err)
 	}
 	return fmt.Errorf("renaming table %s to %s.%s: %w", from.Table, to.Database, to.Name, err)
 }
 
-func (s *Tables) reshape(ctx context.Context, ref Ref, hasMetadata bool, e Edit) (*iceberg.Metadata, error) {
+func (s *Tables) reshape(ctx context.Context, ref tablestore.Ref, hasMetadata bool, e tablestore.Edit) (*iceberg.Metadata, error) {
 	if !hasMetadata {
 		// After a conflict the table has a schema: ours, if a reply was lost, or
 		// another writer's, which Rebase will judge.
@@ -115,39 +102,15 @@ func (s *Tables) reshape(ctx context.Context, ref Ref, hasMetadata bool, e Edit)
 			return nil, fmt.Errorf("giving table %s its first schema: %w", ref.Table, err)
 		}
 	}
-	return s.commit(ctx, ref.Table, func(fresh *iceberg.Metadata) (*iceberg.Change, error) {
+	return s.rest.Change(ctx, ref.Table, func(fresh *iceberg.Metadata) (*iceberg.Change, error) {
 		return iceberg.Rebase(e.Planned, fresh, e.Shape)
 	})
-}
-
-// commit loads the table, asks decide what to change, and commits that. If
-// another writer gets in between, it starts again from what that writer left.
-func (s *Tables) commit(
-	ctx context.Context, t catalog.Table, decide func(*iceberg.Metadata) (*iceberg.Change, error),
-) (*iceberg.Metadata, error) {
-	var metadata *iceberg.Metadata
-	err := consistency.Retry(ctx, consistency.ConflictLag, conflict, func(ctx context.Context) (err error) {
-		metadata, err = s.rest.Load(ctx, t)
-		if err != nil {
-			return err
-		}
-		change, err := decide(metadata)
-		if err != nil || len(change.Commit.Updates) == 0 {
-			return err
-		}
-		metadata, err = s.rest.Commit(ctx, t, change.Commit)
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("table %s: %w", t, err)
-	}
-	return metadata, nil
 }
 
 // writeFirstMetadata makes a usable table of one that another tool created without
 // metadata. The REST endpoint cannot commit to such a table, so this does what
 // engines do underneath: write the file, then point the table at it.
-func (s *Tables) writeFirstMetadata(ctx context.Context, ref Ref, shape iceberg.Definition) error {
+func (s *Tables) writeFirstMetadata(ctx context.Context, ref tablestore.Ref, shape iceberg.Definition) error {
 	at, err := s.locate(ctx, ref)
 	if err != nil || at.hasMetadata {
 		return err

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/s3tables"
@@ -18,6 +16,7 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/iceberg"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // Tables works on the tables that one identity can reach.
@@ -27,60 +26,18 @@ type Tables struct {
 	glue *glue.Service
 }
 
+var _ tablestore.Store = (*Tables)(nil)
+
 // NewTables returns the tables that clients reach. Only Glue can tell them from materialized views.
 func NewTables(clients *client.Clients, dataCatalog *glue.Service) *Tables {
 	return &Tables{aws: clients, rest: iceberg.NewClient(clients), glue: dataCatalog}
 }
 
-// Ref points at a table. If the ARN is known it decides, since it survives a
-// rename; the names are then only where the table was last seen.
-type Ref struct {
-	catalog.Table
-	ARN string
-}
-
-// Table is what was read of a table.
-type Table struct {
-	Ref
-	// Metadata is nil for a table that was created without a schema.
-	Metadata *iceberg.Metadata
-	// The rest is filled only where TableParts asked for it.
-	Tags        map[string]string
-	Maintenance Maintenance
-	Storage     Storage
-	// Untagged says why a new table lacks the ProtectionTag that was asked for.
-	Untagged error
-}
-
-// Properties returns the table's Iceberg properties, with its format version among them.
-func (t *Table) Properties() map[string]string {
-	properties := map[string]string{}
-	if t.Metadata != nil {
-		maps.Copy(properties, t.Metadata.Properties)
-		properties[iceberg.FormatVersionProperty] = strconv.Itoa(t.Metadata.FormatVersion)
-	}
-	return properties
-}
-
 // StorageClasses are the classes that a table can have, and that a bucket can give its new tables.
 var StorageClasses = []string{"STANDARD", "INTELLIGENT_TIERING"}
 
-// Storage is what is fixed when a table is created. An empty KMSKeyARN is SSE-S3.
-type Storage struct {
-	KMSKeyARN string
-	Class     string
-}
-
-// TableParts chooses what to read besides the metadata. Tags and Maintenance cost
-// one request each, and Storage two.
-type TableParts struct {
-	Tags, Maintenance, Storage bool
-}
-
-// Read returns a table as it is now. seen is its metadata from an earlier read,
-// or nil. With it, a table that is still under its name costs one request plus
-// those of parts, all sent at once.
-func (s *Tables) Read(ctx context.Context, ref Ref, seen *iceberg.Metadata, parts TableParts) (*Table, error) {
+// Read sends the requests of all parts at once.
+func (s *Tables) Read(ctx context.Context, ref tablestore.Ref, seen *iceberg.Metadata, parts tablestore.Parts) (*tablestore.Table, error) {
 	if seen != nil && ref.ARN != "" {
 		table, err := s.read(ctx, ref, true, parts)
 		if err == nil && table.Metadata.UUID == seen.UUID && table.Metadata.Location == seen.Location {
@@ -103,8 +60,8 @@ func (s *Tables) Read(ctx context.Context, ref Ref, seen *iceberg.Metadata, part
 	return table, nil
 }
 
-func (s *Tables) read(ctx context.Context, ref Ref, hasMetadata bool, parts TableParts) (*Table, error) {
-	table := &Table{Ref: ref}
+func (s *Tables) read(ctx context.Context, ref tablestore.Ref, hasMetadata bool, parts tablestore.Parts) (*tablestore.Table, error) {
+	table := &tablestore.Table{Ref: ref}
 	var group errgroup.Group
 	if hasMetadata {
 		group.Go(func() (err error) {
@@ -127,6 +84,10 @@ func (s *Tables) read(ctx context.Context, ref Ref, hasMetadata bool, parts Tabl
 			table.Maintenance, err = s.maintenance(ctx, ref.Table)
 			return err
 		})
+		group.Go(func() (err error) {
+			table.Jobs, err = s.jobs(ctx, ref.Table)
+			return err
+		})
 	}
 	if parts.Storage {
 		group.Go(func() (err error) {
@@ -138,8 +99,8 @@ func (s *Tables) read(ctx context.Context, ref Ref, hasMetadata bool, parts Tabl
 }
 
 // HoldsData reports whether a table has a snapshot now. One that is gone has none.
-func (s *Tables) HoldsData(ctx context.Context, ref Ref) (bool, error) {
-	table, err := s.Read(ctx, ref, nil, TableParts{})
+func (s *Tables) HoldsData(ctx context.Context, ref tablestore.Ref) (bool, error) {
+	table, err := s.Read(ctx, ref, nil, tablestore.Parts{})
 	if errors.Is(err, fault.ErrNotFound) {
 		return false, nil
 	}
@@ -147,8 +108,8 @@ func (s *Tables) HoldsData(ctx context.Context, ref Ref) (bool, error) {
 }
 
 // Storage reads a table's encryption and storage class.
-func (s *Tables) Storage(ctx context.Context, t catalog.Table) (Storage, error) {
-	var storage Storage
+func (s *Tables) Storage(ctx context.Context, t catalog.Table) (tablestore.Storage, error) {
+	var storage tablestore.Storage
 	var group errgroup.Group
 	group.Go(func() error {
 		out, err := s.aws.S3Tables.GetTableEncryption(ctx, &sdk.GetTableEncryptionInput{
@@ -178,13 +139,13 @@ func (s *Tables) Storage(ctx context.Context, t catalog.Table) (Storage, error) 
 
 // tableVersion is what GetTable says of a table.
 type tableVersion struct {
-	Ref
+	tablestore.Ref
 	hasMetadata  bool
 	versionToken string
 	warehouse    string
 }
 
-func (s *Tables) locate(ctx context.Context, ref Ref) (tableVersion, error) {
+func (s *Tables) locate(ctx context.Context, ref tablestore.Ref) (tableVersion, error) {
 	at, err := getTable(ctx, s.aws, ref)
 	switch {
 	case notFound(err):
@@ -195,7 +156,7 @@ func (s *Tables) locate(ctx context.Context, ref Ref) (tableVersion, error) {
 	return at, nil
 }
 
-func getTable(ctx context.Context, c *client.Clients, ref Ref) (tableVersion, error) {
+func getTable(ctx context.Context, c *client.Clients, ref tablestore.Ref) (tableVersion, error) {
 	in := &sdk.GetTableInput{TableArn: &ref.ARN}
 	if ref.ARN == "" {
 		in = &sdk.GetTableInput{
@@ -210,7 +171,7 @@ func getTable(ctx context.Context, c *client.Clients, ref Ref) (tableVersion, er
 	}
 	table := catalog.Table{Catalog: ref.Catalog, Database: namespaceName(out.Namespace), Name: aws.ToString(out.Name)}
 	return tableVersion{
-		Ref:          Ref{table, aws.ToString(out.TableARN)},
+		Ref:          tablestore.Ref{Table: table, ARN: aws.ToString(out.TableARN)},
 		hasMetadata:  aws.ToString(out.MetadataLocation) != "",
 		versionToken: aws.ToString(out.VersionToken),
 		warehouse:    aws.ToString(out.WarehouseLocation),
@@ -219,7 +180,7 @@ func getTable(ctx context.Context, c *client.Clients, ref Ref) (tableVersion, er
 
 // Delete removes a table and its data. A table that is already gone is no error,
 // and another table that has taken its name is not touched.
-func (s *Tables) Delete(ctx context.Context, ref Ref) error {
+func (s *Tables) Delete(ctx context.Context, ref tablestore.Ref) error {
 	// A conflict is a writer's commit since locate. After "not found", locate
 	// tells a deleted table from a renamed one.
 	moved := func(err error) bool { return conflict(err) || notFound(err) }

@@ -2,7 +2,6 @@ package s3tables_test
 
 import (
 	"errors"
-	"flag"
 	"maps"
 	"net/http"
 	"slices"
@@ -19,15 +18,10 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/iceberg"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
-func TestMain(m *testing.M) {
-	// The command line, which is parsed later, can still choose others.
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "300")
-	_ = flag.Set("rapid.nofailfile", "true")
-	acctest.Main(m)
-}
+func TestMain(m *testing.M) { acctest.Main(m) }
 
 // lake is a sandbox account with the bucket lake and its namespaces sales and archive.
 type lake struct {
@@ -42,7 +36,7 @@ func newLake(t *testing.T) *lake {
 	t.Helper()
 	l := &lake{Env: acctest.Sandbox(t), t: t}
 	l.aws = l.Clients()
-	l.Tables, l.bucket = accesstest.Services(l.aws).Tables, l.addBucket("lake", "sales", "archive")
+	l.Tables, l.bucket = accesstest.Services(l.aws).S3Tables, l.addBucket("lake", "sales", "archive")
 	return l
 }
 
@@ -71,29 +65,29 @@ func (l *lake) columns(fields string) []iceberg.Field {
 	return kind.Fields
 }
 
-func (l *lake) newTable(name, columns string) s3tables.NewTable {
-	return s3tables.NewTable{Table: catalog.Table{Catalog: l.bucket, Database: "sales", Name: name}, Shape: iceberg.Definition{Columns: l.columns(columns)}}
+func (l *lake) newTable(name, columns string) tablestore.NewTable {
+	return tablestore.NewTable{Table: catalog.Table{Catalog: l.bucket, Database: "sales", Name: name}, Shape: iceberg.Definition{Columns: l.columns(columns)}}
 }
 
-func (l *lake) create(name, columns string) *s3tables.Table {
+func (l *lake) create(name, columns string) *tablestore.Table {
 	l.t.Helper()
 	table, err := l.Create(l.t.Context(), l.newTable(name, columns))
 	l.must(err)
 	return table
 }
 
-func (l *lake) read(ref s3tables.Ref) *s3tables.Table {
+func (l *lake) read(ref tablestore.Ref) *tablestore.Table {
 	l.t.Helper()
-	table, err := l.Read(l.t.Context(), ref, nil, s3tables.TableParts{Tags: true, Maintenance: true, Storage: true})
+	table, err := l.Read(l.t.Context(), ref, nil, tablestore.Parts{Tags: true, Maintenance: true, Storage: true})
 	l.must(err)
 	return table
 }
 
-func (l *lake) reshape(table *s3tables.Table, columns string) s3tables.Edit {
-	return s3tables.Edit{Planned: table.Metadata.Current(), Shape: iceberg.Definition{Columns: l.columns(columns)}}
+func (l *lake) reshape(table *tablestore.Table, columns string) tablestore.Edit {
+	return tablestore.Edit{Planned: table.Metadata.Current(), Shape: iceberg.Definition{Columns: l.columns(columns)}}
 }
 
-func (l *lake) expectColumns(ref s3tables.Ref, want string) {
+func (l *lake) expectColumns(ref tablestore.Ref, want string) {
 	l.t.Helper()
 	if got := l.read(ref).Metadata.Schema().Fields; !slices.EqualFunc(got, l.columns(want), iceberg.Field.Equal) {
 		l.t.Errorf("the table has %s, want %s", iceberg.Type{Kind: iceberg.Struct, Fields: got}, want)
@@ -120,7 +114,7 @@ func (l *lake) racing(method, part string, rival func()) *s3tables.Tables {
 		return inner.Do(r)
 	})
 	c.S3Tables = sdk.New(c.S3Tables.Options(), func(o *sdk.Options) { o.HTTPClient = c.Config.HTTPClient })
-	return accesstest.Services(c).Tables
+	return accesstest.Services(c).S3Tables
 }
 
 type doFunc func(*http.Request) (*http.Response, error)
@@ -128,19 +122,19 @@ type doFunc func(*http.Request) (*http.Response, error)
 func (f doFunc) Do(r *http.Request) (*http.Response, error) { return f(r) }
 
 // fullTable uses every part of NewTable that takes a request.
-func (l *lake) fullTable(name string) s3tables.NewTable {
+func (l *lake) fullTable(name string) tablestore.NewTable {
 	n := l.newTable(name, "id int not null comment 'key', at timestamptz, s struct<x list<string>, y map<int, decimal(9,2)>>")
 	n.Shape.PartitionBy = []iceberg.Term{{Transform: "hour", Column: "at"}}
 	n.Shape.SortBy = []iceberg.SortTerm{{Term: iceberg.Term{Transform: "identity", Column: "id"}, Descending: true}}
 	n.Shape.Properties = map[string]string{"owner": "sales", iceberg.FormatVersionProperty: "3"}
-	n.Maintenance = s3tables.Maintenance{s3tables.CompactionStrategy: "z-order", s3tables.SnapshotsMinToKeep: "9"}
+	n.Maintenance = tablestore.Maintenance{tablestore.CompactionStrategy: "z-order", tablestore.SnapshotsMinToKeep: "9"}
 	n.Storage.Class, n.Tags = "INTELLIGENT_TIERING", map[string]string{"team": "sales"}
 	return n
 }
 
-func (l *lake) expectAsAsked(n s3tables.NewTable) {
+func (l *lake) expectAsAsked(n tablestore.NewTable) {
 	l.t.Helper()
-	table := l.read(s3tables.Ref{Table: n.Table})
+	table := l.read(tablestore.Ref{Table: n.Table})
 	change, err := iceberg.Diff(table.Metadata, n.Shape)
 	if l.must(err); len(change.Steps) > 0 {
 		l.t.Errorf("still to do: %v", change.Steps)
@@ -166,7 +160,7 @@ func TestCreateGivesALoadableTable(t *testing.T) {
 		t.Errorf("a second create gave %v", err)
 	}
 	n.Database = "nowhere"
-	if _, err := l.Create(t.Context(), n); !errors.Is(err, s3tables.ErrNoNamespace) {
+	if _, err := l.Create(t.Context(), n); !errors.Is(err, tablestore.ErrNoNamespace) {
 		t.Errorf("a create in no namespace gave %v", err)
 	}
 }
@@ -180,7 +174,7 @@ func eachFault(t *testing.T, try func(l *lake, faulty *s3tables.Tables, inject f
 				l := newLake(t)
 				settings := l.Settings()
 				settings.MaxRetries = &retries
-				faulty := accesstest.Services(l.Connect(settings)).Tables
+				faulty := accesstest.Services(l.Connect(settings)).S3Tables
 				skip := 0
 				for try(l, faulty, func() { l.Inject(acctest.Fault{Kind: kind, Skip: skip, Times: 1}) }) && !t.Failed() {
 					skip++
@@ -205,7 +199,7 @@ func TestCreateConvergesAfterAnyFault(t *testing.T) {
 			l.expectTables()
 			table, err = l.Create(l.t.Context(), n)
 		case err != nil:
-			_, err = l.Update(l.t.Context(), table.Ref, s3tables.Edit{Shape: n.Shape, Planned: l.read(table.Ref).Metadata, Maintenance: n.Maintenance})
+			_, err = l.Update(l.t.Context(), table.Ref, tablestore.Edit{Shape: n.Shape, Planned: l.read(table.Ref).Metadata, Maintenance: n.Maintenance})
 		}
 		l.must(err)
 		l.expectAsAsked(n)
@@ -221,7 +215,7 @@ func TestUpdateAndDeleteConvergeAfterAnyFault(t *testing.T) {
 		edit := l.reshape(table, "id long, a date, b string")
 		edit.Shape.Renames = []iceberg.Rename{{From: "a", To: "b"}}
 		edit.Namespace, edit.Name = "archive", "old_orders"
-		edit.Maintenance, edit.SetTags = s3tables.Maintenance{s3tables.CompactionSizeMB: "64"}, map[string]string{"k": "v"}
+		edit.Maintenance, edit.SetTags = tablestore.Maintenance{tablestore.CompactionSizeMB: "64"}, map[string]string{"k": "v"}
 		inject()
 		_, err := faulty.Update(l.t.Context(), table.Ref, edit)
 		fired := l.ClearFaults() > 0
@@ -232,7 +226,7 @@ func TestUpdateAndDeleteConvergeAfterAnyFault(t *testing.T) {
 		now := l.read(table.Ref)
 		ids := iceberg.FieldIDs(now.Metadata.Schema().Fields)
 		if !maps.Equal(ids, map[string]int{"id": 1, "b": 2, "a": 3}) || len(now.Metadata.Schemas) != 2 ||
-			now.Name != "old_orders" || now.Tags["k"] != "v" || now.Maintenance[s3tables.CompactionSizeMB] != "64" {
+			now.Name != "old_orders" || now.Tags["k"] != "v" || now.Maintenance[tablestore.CompactionSizeMB] != "64" {
 			l.t.Errorf("got %+v with the ids %v", now, ids)
 		}
 
@@ -269,8 +263,8 @@ func TestRollBackSparesATableThatWasWrittenTo(t *testing.T) {
 	n := l.fullTable("orders")
 	l.Inject(acctest.Fault{Kind: acctest.AccessDenied, Operation: "s3tables:PutTableMaintenanceConfiguration"})
 	table, err := l.racing(http.MethodPut, "/maintenance/", func() {
-		_, err := l.Update(t.Context(), s3tables.Ref{Table: n.Table}, s3tables.Edit{
-			Planned: l.read(s3tables.Ref{Table: n.Table}).Metadata, Shape: iceberg.Definition{Properties: map[string]string{"writer": "quick"}},
+		_, err := l.Update(t.Context(), tablestore.Ref{Table: n.Table}, tablestore.Edit{
+			Planned: l.read(tablestore.Ref{Table: n.Table}).Metadata, Shape: iceberg.Definition{Properties: map[string]string{"writer": "quick"}},
 		})
 		l.must(err)
 	}).Create(t.Context(), n)
@@ -316,23 +310,23 @@ func TestTheARNDecidesWhichTableIsMeant(t *testing.T) {
 	l := newLake(t)
 	ours := l.create("orders", "id int")
 	l.ResetRequests()
-	_, err := l.Read(t.Context(), ours.Ref, ours.Metadata, s3tables.TableParts{})
+	_, err := l.Read(t.Context(), ours.Ref, ours.Metadata, tablestore.Parts{})
 	if l.must(err); l.Requests().Total != 1 {
 		t.Errorf("a plain read took %v", l.Requests().Operations)
 	}
 
-	_, err = l.Update(t.Context(), ours.Ref, s3tables.Edit{Namespace: "archive", Name: "orders"})
+	_, err = l.Update(t.Context(), ours.Ref, tablestore.Edit{Namespace: "archive", Name: "orders"})
 	l.must(err)
 	l.create("orders", "theirs date")
-	if now, err := l.Read(t.Context(), ours.Ref, ours.Metadata, s3tables.TableParts{}); err != nil || now.Database != "archive" || now.Metadata.UUID != ours.Metadata.UUID {
+	if now, err := l.Read(t.Context(), ours.Ref, ours.Metadata, tablestore.Parts{}); err != nil || now.Database != "archive" || now.Metadata.UUID != ours.Metadata.UUID {
 		t.Errorf("after a move, read gave %+v, %v", now, err)
 	}
-	if _, err := l.Update(t.Context(), ours.Ref, s3tables.Edit{Namespace: "sales", Name: "orders"}); !errors.Is(err, fault.ErrExists) {
+	if _, err := l.Update(t.Context(), ours.Ref, tablestore.Edit{Namespace: "sales", Name: "orders"}); !errors.Is(err, fault.ErrExists) {
 		t.Errorf("a rename onto another table gave %v", err)
 	}
 
 	l.Inject(acctest.Fault{Kind: acctest.AccessDenied})
-	if _, err := l.Read(t.Context(), ours.Ref, ours.Metadata, s3tables.TableParts{}); err == nil || errors.Is(err, fault.ErrNotFound) {
+	if _, err := l.Read(t.Context(), ours.Ref, ours.Metadata, tablestore.Parts{}); err == nil || errors.Is(err, fault.ErrNotFound) {
 		t.Errorf("a denied read gave %v", err)
 	}
 	l.ClearFaults()
@@ -340,7 +334,7 @@ func TestTheARNDecidesWhichTableIsMeant(t *testing.T) {
 	l.must(l.Delete(t.Context(), ours.Ref))
 	l.must(l.Delete(t.Context(), ours.Ref))
 	l.expectTables("lake/sales/orders")
-	if _, err := l.Read(t.Context(), ours.Ref, ours.Metadata, s3tables.TableParts{Tags: true}); !errors.Is(err, fault.ErrNotFound) {
+	if _, err := l.Read(t.Context(), ours.Ref, ours.Metadata, tablestore.Parts{Tags: true}); !errors.Is(err, fault.ErrNotFound) {
 		t.Errorf("after deletion, read gave %v", err)
 	}
 }
@@ -352,12 +346,12 @@ func TestTableWithoutMetadataGetsASchemaInPlace(t *testing.T) {
 		TableBucketARN: aws.String(l.BucketARN(l.bucket)), Namespace: &n.Database, Name: &n.Name, Format: "ICEBERG",
 	})
 	l.must(err)
-	table := l.read(s3tables.Ref{Table: n.Table})
+	table := l.read(tablestore.Ref{Table: n.Table})
 	if table.Metadata != nil {
 		t.Fatalf("read %+v", table.Metadata)
 	}
 	l.Inject(acctest.Fault{Kind: acctest.LostReply, Operation: "s3tables:UpdateTableMetadataLocation", Times: 1})
-	table, err = l.Update(t.Context(), table.Ref, s3tables.Edit{Shape: n.Shape, Maintenance: n.Maintenance, SetTags: n.Tags})
+	table, err = l.Update(t.Context(), table.Ref, tablestore.Edit{Shape: n.Shape, Maintenance: n.Maintenance, SetTags: n.Tags})
 	if l.must(err); table.ARN != *created.TableARN {
 		t.Errorf("the ARN became %s", table.ARN)
 	}

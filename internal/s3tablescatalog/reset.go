@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -90,7 +89,7 @@ func (svc *Service) readReset(ctx context.Context, found Status) (Reset, error) 
 	reset := Reset{Grants: slices.DeleteFunc(grants, func(g lakeformation.Grant) bool {
 		return g.Principal == principal.IAMAllowed ||
 			lakeformation.RoleOf(settings, g.Principal) != lakeformation.NotAdmin ||
-			isCreators(g, creators[g.Target.TableName()])
+			g.IsCreators(creators[g.Target.TableName()])
 	})}
 	reset.Filters, err = svc.access.FiltersOn(ctx, tables)
 	return reset, err
@@ -111,16 +110,4 @@ func (svc *Service) grantsIn(ctx context.Context, databases []access.Database) (
 		return nil, fmt.Errorf("listing the grants beneath %s: %w", catalog.ParentName, svc.lake.Explain(ctx, err))
 	}
 	return lakeformation.Merge(grants), nil
-}
-
-// isCreators reports whether g is what AWS gives whoever creates an object: ALL
-// and each single permission, every one with its grant option. AWS does not mark
-// such a row, but where Glue names the creator, it must be the row's principal.
-func isCreators(g lakeformation.Grant, createdBy string) bool {
-	if strings.HasPrefix(createdBy, "arn:") && !g.Principal.SameIdentity(principal.ID(createdBy)) {
-		return false
-	}
-	return g.Target.Kind != lakeformation.KindAllTables && len(g.Permissions.Minus(g.Grantable)) == 0 &&
-		g.Permissions.Has(lakeformation.All) && g.Permissions.Has(lakeformation.Alter) &&
-		g.Permissions.Has(lakeformation.Drop)
 }

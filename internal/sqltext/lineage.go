@@ -230,3 +230,22 @@ func union(a, b []Origin) []Origin {
 	}
 	return both
 }
+
+// Uses reports whether the query may depend on a column of the table at that position in [Statement.Tables]:
+// it has the column's name, or its result takes all of the table's columns.
+func (s Statement) Uses(table int, column string) bool {
+	for i, t := range s.Tokens {
+		if t.Name() == column && !s.Keyword(i-1, "as") {
+			return true
+		}
+	}
+	return s.TakesAll(table)
+}
+
+// TakesAll reports whether the query's result may have whichever columns that table has, as by SELECT *.
+func (s Statement) TakesAll(table int) bool {
+	outputs, _ := s.Outputs(nil)
+	return slices.ContainsFunc(outputs, func(output Output) bool {
+		return slices.ContainsFunc(output.Origins, func(o Origin) bool { return o.Table == table && o.Column == "" })
+	})
+}

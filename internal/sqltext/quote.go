@@ -26,3 +26,8 @@ func qualify(quote string, parts []string) string {
 	}
 	return strings.Join(quoted, ".")
 }
+
+// SparkLiteral writes s as a string literal for Spark, in which a backslash escapes.
+func SparkLiteral(s string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(s) + "'"
+}

@@ -1,17 +1,17 @@
-resource "lakehouse_athena_statement" "countries" {
-  database    = "default"
-  sql         = <<-SQL
-    CREATE TABLE countries (code string, name string)
-    LOCATION 's3://lake-data/countries'
-    TBLPROPERTIES ('table_type' = 'ICEBERG')
-  SQL
-  destroy_sql = "DROP TABLE countries"
+resource "lakehouse_table" "countries" {
+  database = "default"
+  name     = "countries"
+  location = "s3://lake-data/countries"
+  columns  = [{ name = "code", type = "string" }, { name = "name", type = "string" }]
+
+  deletion_protection = false
 }
 
 resource "lakehouse_athena_statement" "load" {
-  database = "default"
-  sql      = "INSERT INTO countries VALUES ('DE', 'Germany'), ('JP', 'Japan')"
+  database    = lakehouse_table.countries.database
+  sql         = "INSERT INTO countries VALUES ('DE', 'Germany'), ('JP', 'Japan')"
+  destroy_sql = "DELETE FROM countries WHERE code IN ('DE', 'JP')"
 
-  # Runs after the table is created, and again if that statement does.
-  triggers = { table = lakehouse_athena_statement.countries.query_id }
+  # Runs again if the table is ever made anew.
+  triggers = { table = lakehouse_table.countries.uuid }
 }

@@ -1,14 +1,11 @@
-resource "lakehouse_athena_statement" "sales" {
-  sql         = "CREATE DATABASE sales"
-  destroy_sql = "DROP DATABASE sales"
+resource "lakehouse_database" "sales" {
+  name = "sales"
 }
 
+# Name in depends_on the grants that readers will fall back on.
 resource "lakehouse_lf_enforcement" "sales" {
-  target            = { database = "sales" }
+  target            = { database = lakehouse_database.sales.name }
   accept_lockout_of = ["arn:aws:iam::111122223333:role/retired-job"]
-
-  # List here also the grants that readers will fall back on.
-  depends_on = [lakehouse_athena_statement.sales]
 }
 
 # Databases made from now on start without IAM_ALLOWED_PRINCIPALS.

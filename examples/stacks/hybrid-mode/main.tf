@@ -17,23 +17,29 @@ resource "lakehouse_service_role" "storage" {
   policy  = data.lakehouse_streamlined_policy_document.storage.json
 }
 
-resource "lakehouse_athena_statement" "database" {
-  sql         = "CREATE DATABASE ${var.name}"
-  destroy_sql = "DROP DATABASE ${var.name}"
+resource "lakehouse_database" "this" {
+  name     = var.name
+  location = local.location
 }
 
-resource "lakehouse_athena_statement" "table" {
+resource "lakehouse_table" "this" {
   for_each = local.confidential
 
-  database    = var.name
-  destroy_sql = "DROP TABLE ${each.key}"
-  sql         = <<-SQL
-    CREATE TABLE ${each.key}
-    WITH (table_type = 'ICEBERG', is_external = false, location = '${local.location}/${each.key}/')
-    AS SELECT * FROM (VALUES (1, 'first'), (2, 'second')) AS t (id, label)
-  SQL
+  database = lakehouse_database.this.name
+  name     = each.key
+  columns  = [{ name = "id", type = "int" }, { name = "label", type = "string" }]
 
-  depends_on = [lakehouse_athena_statement.database]
+  # Leave these two out for data that matters.
+  deletion_protection = false
+  purge_on_destroy    = true
+}
+
+resource "lakehouse_athena_statement" "rows" {
+  for_each = lakehouse_table.this
+
+  database = each.value.database
+  sql      = "INSERT INTO ${each.value.name} VALUES (1, 'first'), (2, 'second')"
+  triggers = { table = each.value.uuid }
 }
 
 # In hybrid mode, whoever is not opted in goes on reading with its own credentials.
@@ -42,7 +48,7 @@ resource "lakehouse_lf_location" "data" {
   role_arn = lakehouse_service_role.storage.arn
   hybrid   = true
 
-  depends_on = [lakehouse_athena_statement.table]
+  depends_on = [lakehouse_athena_statement.rows]
 }
 
 resource "lakehouse_lf_tag" "confidential" {
@@ -53,10 +59,8 @@ resource "lakehouse_lf_tag" "confidential" {
 resource "lakehouse_lf_tag_assignment" "table" {
   for_each = local.confidential
 
-  target = { database = var.name, table = each.key }
+  target = { database = var.name, table = lakehouse_table.this[each.key].name }
   tags   = { (lakehouse_lf_tag.confidential.key) = each.value }
-
-  depends_on = [lakehouse_athena_statement.table]
 }
 
 resource "lakehouse_lf_grant" "analyst" {
@@ -84,7 +88,7 @@ resource "lakehouse_lf_grant" "etl" {
   permissions = ["ALL"]
   target      = { database = var.name, all_tables = true }
 
-  depends_on = [lakehouse_athena_statement.table]
+  depends_on = [lakehouse_table.this]
 }
 
 resource "lakehouse_lf_enforcement" "this" {

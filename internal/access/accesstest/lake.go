@@ -54,7 +54,7 @@ func New(t testing.TB, env *acctest.Env) *Lake {
 	}
 	c := env.Clients()
 	s := Services(c)
-	return &Lake{Env: env, C: c, LF: s.LakeFormation, S: s, t: t, sessions: map[principal.ID]*client.Clients{}}
+	return &Lake{Env: env, C: c, LF: s.LakeFormation, S: s, t: t, sessions: map[principal.ID]*client.Clients{"": c}}
 }
 
 // Services stands for a new provider process, which shares no reads or locks with earlier ones.
@@ -240,7 +240,7 @@ func (l *Lake) Grants(on lakeformation.Target) string {
 	return fmt.Sprint(lakeformation.Merge(grants))
 }
 
-// Query runs a query as a role. ok is false if the role was refused; any other failure fails the test.
+// Query runs a query as a role, or as the administrator if p is empty. ok is false if the role was refused; any other failure fails the test.
 func (l *Lake) Query(p principal.ID, in lakeformation.Target, sql string) (result athena.Result, ok bool) {
 	l.t.Helper()
 	if l.sessions[p] == nil {

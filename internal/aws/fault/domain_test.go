@@ -23,7 +23,8 @@ func TestDomainPackagesNameNoTerraformTypes(t *testing.T) {
 		switch {
 		case err != nil:
 			return err
-		case name == "provider", name == "acctest":
+		// A review reads plans, and so has to know their types.
+		case name == "provider", name == "acctest", name == "review":
 			return fs.SkipDir
 		case !strings.HasSuffix(name, ".go"), strings.HasSuffix(name, "_test.go"):
 			return nil

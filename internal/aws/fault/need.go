@@ -38,6 +38,10 @@ const (
 	NeedsGlueRole
 	// NeedsDefinerPolicy means that a materialized view's definer lacks IAM permissions.
 	NeedsDefinerPolicy
+	// NeedsOptimizerPolicy means that the role of a table's optimizers lacks IAM permissions.
+	NeedsOptimizerPolicy
+	// NeedsViewDefiner means that a role must trust both Glue and Lake Formation.
+	NeedsViewDefiner
 	// NeedsViewOpened means that a materialized view can be left to IAM.
 	NeedsViewOpened
 	// NeedsViewJob means that only a Glue job can do this to a materialized view.

@@ -95,13 +95,14 @@ func roleResource() tfkit.Resource[roleModel] {
 			"service": tfkit.Argument{
 				Attribute: schema.StringAttribute{
 					Required: true,
-					MarkdownDescription: "`glue`, for a job's role or a view's definer, or `lakeformation`, " +
-						"for the role of a registered location. A change replaces the role.",
-					Validators: []validator.String{stringvalidator.OneOf(string(roles.Glue), string(roles.LakeFormation))},
+					MarkdownDescription: "`glue`, for a job, a table's optimizers or the definer of a materialized view; " +
+						"`lakeformation`, for a registered location; or `view_definer`, which trusts both, for a Data Catalog view. " +
+						"A change replaces the role, unless it is to `view_definer`.",
+					Validators: []validator.String{stringvalidator.OneOf(string(roles.Glue), string(roles.LakeFormation), string(roles.ViewDefiner))},
 				},
 				// An empty service in state is trust lost outside, which an update restores.
 				Replaces: tfkit.If(func(_ context.Context, p *tfkit.Plan[roleModel]) bool {
-					return p.State.Service.ValueString() != ""
+					return p.State.Service.ValueString() != "" && p.Planned.Service.ValueString() != string(roles.ViewDefiner)
 				}),
 				UnknownReplaces: tfkit.Always,
 			},

@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/provider/lfschema"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
@@ -58,7 +59,9 @@ func accessDataSource() tfkit.DataSource[accessModel] {
 		},
 		"access": rows("One entry for each principal, table and way of reaching it. Where IAM's answer is not known, "+
 			"it is the most that the principal may have, and `gaps` says so.", map[string]schema.Attribute{
+			"catalog":  text("The table's catalog: `s3tablescatalog/BUCKET`, or an account's id for its default catalog."),
 			"database": text("The table's database."),
+			"because":  texts("The grants, tag policies and opt-ins behind it, in words."),
 			"table":    text("The table's or view's name."),
 			"permissions": texts("Those of `ALTER`, `DELETE`, `DESCRIBE`, `DROP`, `INSERT` and `SELECT` " +
 				"that the principal holds and IAM lets it use. `ALL` is spelled out."),
@@ -117,7 +120,7 @@ func readAccess(ctx context.Context, call *tfkit.Call, m *accessModel) {
 	}
 	warnAboutAccessReport(call.Report, target.String(), report)
 
-	m.Access = objectList(ctx, m.Access, report.Access, accessFields())
+	m.Access = objectList(ctx, m.Access, report.Access, accessFields(call.Scope()))
 	m.Findings = objectList(ctx, m.Findings, report.Findings, findingFields)
 	m.DirectAccess = objectList(ctx, m.DirectAccess, report.Direct, directAccessFields)
 	m.Gaps, m.Complete = tfkit.ListValue(report.Gaps), types.BoolValue(len(report.Gaps) == 0)
@@ -160,7 +163,7 @@ func objectList[T any](ctx context.Context, like types.List, items []T, fields f
 }
 
 // accessFields shares equal lists between entries, since most repeat a table's columns and a few sets of permissions.
-func accessFields() func(access.Entry) map[string]attr.Value {
+func accessFields(scope catalog.Scope) func(access.Entry) map[string]attr.Value {
 	var key []byte
 	lists := map[string]types.List{}
 	shared := func(texts []string) types.List {
@@ -178,6 +181,8 @@ func accessFields() func(access.Entry) map[string]attr.Value {
 	return func(e access.Entry) map[string]attr.Value {
 		return map[string]attr.Value{
 			"principal":   types.StringValue(e.Principal),
+			"catalog":     types.StringValue(scope.Reported(e.Table.Catalog)),
+			"because":     shared(e.Because),
 			"database":    types.StringValue(e.Table.Database),
 			"table":       types.StringValue(e.Table.Name),
 			"permissions": shared(e.Permissions.Names()),

@@ -59,10 +59,10 @@ func BenchmarkLFAccess(b *testing.B) {
 	for b.Loop() {
 		env.ResetRequests()
 		usage := w.Measure("plan")
-		requests, mebibytes := env.Requests().Total, float64(usage.ProviderPeak)/(1<<20)
+		requests, mebibytes := env.Requests().Total, float64(usage.Peak)/(1<<20)
 		b.ReportMetric(float64(requests), "requests")
 		b.ReportMetric(mebibytes, "provider-MiB")
-		b.ReportMetric(usage.ProviderCPU.Seconds(), "provider-CPU-s")
+		b.ReportMetric(usage.CPU.Seconds(), "provider-CPU-s")
 		if requests >= 1500 {
 			b.Errorf("%d requests", requests)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/awsstate"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
@@ -256,13 +257,8 @@ func importFilter(_ context.Context, op *tfkit.Operation[filterModel], id string
 	op.Save(unreadFilter(target.Spec(op.Scope())))
 }
 
-// awsFilter is a data filter in the state of hashicorp/aws.
-type awsFilter struct {
-	TableData []awsBlock `json:"table_data"`
-}
-
-func moveFilter(ctx context.Context, source awsFilter, to *tfkit.Moved[filterModel]) error {
-	spec, err := awsTarget{DataCellsFilter: source.TableData}.spec()
+func moveFilter(ctx context.Context, source awsstate.Filter, to *tfkit.Moved[filterModel]) error {
+	spec, _, err := source.Parse()
 	to.State, to.Identity = unreadFilter(spec), filterIdentity(spec)
 	justMoved.Set(ctx, to.Call, true)
 	return err

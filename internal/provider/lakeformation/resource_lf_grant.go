@@ -2,7 +2,6 @@ package lakeformation
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -13,9 +12,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/access"
+	"terraform-provider-lakehouse/internal/awsstate"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
-	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/provider/lfschema"
 	"terraform-provider-lakehouse/internal/provider/session"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
@@ -60,11 +59,7 @@ func (m grantModel) Holding(scope catalog.Scope, target lakeformation.Target, he
 	if len(set.Grantable) > 0 || !m.Grantable.IsNull() {
 		m.Grantable = permissionsValue(set.Grantable, m.Grantable)
 	}
-	ids := make([]string, len(leftovers))
-	for i, g := range leftovers {
-		ids[i] = g.ID(scope)
-	}
-	m.Leftovers = tfkit.ListValue(ids)
+	m.Leftovers = grantIDs(scope, leftovers)
 	return m
 }
 
@@ -105,15 +100,7 @@ func grantResource() tfkit.Resource[grantModel] {
 			"principals":  principalsArgument("Who gets the permissions."),
 			"target":      targetArgument("What the permissions are on."),
 			"permissions": tfkit.Argument{Attribute: lfschema.PermissionsAttribute(), Same: samePermissions},
-			"grantable": tfkit.Argument{
-				Attribute: schema.SetAttribute{
-					Optional:            true,
-					ElementType:         types.StringType,
-					MarkdownDescription: "Those of `permissions` that the principals may grant to others.",
-					Validators:          []validator.Set{tfkit.Each{Check: tfkit.Parses(lakeformation.ParsePermission)}},
-				},
-				Same: samePermissions,
-			},
+			"grantable":   tfkit.Argument{Attribute: grantableAttribute(), Same: samePermissions},
 			"leftovers": leftoversAttribute(
 				"Grants of this resource that are in force only in part, after a failed apply or a revoke made elsewhere."),
 		},
@@ -141,6 +128,15 @@ func grantResource() tfkit.Resource[grantModel] {
 		Delete:   ownedGrants.delete,
 		Import:   importGrant,
 		Moves:    []tfkit.Mover[grantModel]{tfkit.MoveFrom(moveGrant, "aws_lakeformation_permissions")},
+	}
+}
+
+func grantableAttribute() schema.SetAttribute {
+	return schema.SetAttribute{
+		Optional:            true,
+		ElementType:         types.StringType,
+		MarkdownDescription: "Those of `permissions` that the principals may grant to others.",
+		Validators:          []validator.Set{tfkit.Each{Check: tfkit.Parses(lakeformation.ParsePermission)}},
 	}
 }
 
@@ -236,23 +232,11 @@ func importGrant(ctx context.Context, op *tfkit.Operation[grantModel], id string
 	op.Save(newGrantModel(set.Target.Spec(op.Scope()), set))
 }
 
-// awsPermissions is a grant in the state of hashicorp/aws.
-type awsPermissions struct {
-	awsTarget
-	Principal   string   `json:"principal"`
-	Permissions []string `json:"permissions"`
-	Grantable   []string `json:"permissions_with_grant_option"`
-}
-
-func moveGrant(_ context.Context, source awsPermissions, to *tfkit.Moved[grantModel]) error {
-	target, targetErr := source.spec()
-	principals, principalErr := principal.ParseAll([]string{source.Principal})
-	permissions, permissionsErr := lakeformation.ParsePermissions(source.Permissions)
-	grantable, grantableErr := lakeformation.ParsePermissions(source.Grantable)
-	set := lakeformation.GrantSet{Principals: principals, Permissions: permissions, Grantable: grantable}
+func moveGrant(_ context.Context, source awsstate.Permissions, to *tfkit.Moved[grantModel]) error {
+	target, set, err := source.Parse()
 	to.State = newGrantModel(target, set)
 	to.Identity = to.State.identity(target)
-	return errors.Join(targetErr, principalErr, permissionsErr, grantableErr)
+	return err
 }
 
 type grantListModel struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/awsstate"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/enforcement"
 	"terraform-provider-lakehouse/internal/lakeformation"
@@ -256,7 +257,7 @@ func importLocation(_ context.Context, op *tfkit.Operation[locationModel], id st
 	op.Save(unreadLocation(arn))
 }
 
-func moveLocation(_ context.Context, source awsBlock, to *tfkit.Moved[locationModel]) error {
+func moveLocation(_ context.Context, source awsstate.Block, to *tfkit.Moved[locationModel]) error {
 	to.State, to.Identity = unreadLocation(source.ARN), locationIdentity(source.ARN)
 	return lakeformation.CheckLocation(source.ARN)
 }

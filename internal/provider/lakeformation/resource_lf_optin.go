@@ -2,7 +2,6 @@ package lakeformation
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/access"
+	"terraform-provider-lakehouse/internal/awsstate"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
@@ -222,34 +222,11 @@ func importOptIn(ctx context.Context, op *tfkit.Operation[optInModel], id string
 	op.Save(newOptInModel(set.Target.Spec(op.Scope()), set.Principals))
 }
 
-// awsOptIn is an opt-in in the state of hashicorp/aws.
-type awsOptIn struct {
-	Condition []struct {
-		Expression string `json:"expression"`
-	} `json:"condition"`
-	Principal []struct {
-		Identifier string `json:"data_lake_principal_identifier"`
-	} `json:"principal"`
-	ResourceData []struct {
-		Catalog  []awsBlock `json:"catalog"`
-		Database []awsBlock `json:"database"`
-		Table    []awsBlock `json:"table"`
-	} `json:"resource_data"`
-}
-
-func moveOptIn(_ context.Context, source awsOptIn, to *tfkit.Moved[optInModel]) error {
-	if len(source.Principal) != 1 || len(source.ResourceData) != 1 {
-		return errors.New("it does not have exactly one principal and one resource")
-	}
-	if len(source.Condition) > 0 && source.Condition[0].Expression != "" {
-		return errors.New("it has a condition, which lakehouse_lf_optin does not")
-	}
-	data := source.ResourceData[0]
-	target, targetErr := awsTarget{Catalog: data.Catalog, Database: data.Database, Table: data.Table}.spec()
-	principals, principalErr := principal.ParseAll([]string{source.Principal[0].Identifier})
+func moveOptIn(_ context.Context, source awsstate.OptIn, to *tfkit.Moved[optInModel]) error {
+	target, principals, err := source.Parse()
 	to.State = newOptInModel(target, principals)
 	to.Identity = to.State.identity(target)
-	return errors.Join(targetErr, principalErr)
+	return err
 }
 
 func optInList() tfkit.List[listFilter, optInModel] {

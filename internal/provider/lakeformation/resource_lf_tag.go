@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/awsstate"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/provider/session"
@@ -229,7 +230,7 @@ func importTag(ctx context.Context, op *tfkit.Operation[tagModel], id string) {
 	op.Save(m)
 }
 
-func moveTag(_ context.Context, source awsTag, to *tfkit.Moved[tagModel]) error {
+func moveTag(_ context.Context, source awsstate.Tag, to *tfkit.Moved[tagModel]) error {
 	to.State = newTagModel(source.Key, source.Values)
 	to.Identity = to.State.identity()
 	return nil

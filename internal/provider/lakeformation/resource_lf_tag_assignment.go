@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/access"
+	"terraform-provider-lakehouse/internal/awsstate"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/provider/lfschema"
@@ -239,21 +240,9 @@ func importAssignment(ctx context.Context, op *tfkit.Operation[assignmentModel],
 	op.Save(newAssignmentModel(target.Spec(op.Scope()), tags))
 }
 
-func moveAssignment(_ context.Context, source awsTarget, to *tfkit.Moved[assignmentModel]) error {
-	// In these two types lf_tag is what is assigned, not a target.
-	tags := map[string]string{}
-	for _, tag := range source.Tag {
-		tags[tag.Key] = tag.Value
-	}
-	source.Tag = nil
-	target, err := source.spec()
-	if err != nil {
-		return err
-	}
-	if target.AllTables || (len(source.TableWithColumns) > 0 && len(target.Columns) == 0) {
-		return errors.New("it tags a wildcard, and lakehouse_lf_tag_assignment tags a database, a table or named columns")
-	}
+func moveAssignment(_ context.Context, source awsstate.Assignment, to *tfkit.Moved[assignmentModel]) error {
+	target, tags, err := source.Parse()
 	to.State = newAssignmentModel(target, tags)
 	to.Identity = to.State.identity(target)
-	return nil
+	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/awsstate"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/provider/lfschema"
@@ -187,7 +188,7 @@ func importExpression(_ context.Context, op *tfkit.Operation[expressionModel], n
 	op.Save(unreadExpression(name))
 }
 
-func moveExpression(_ context.Context, source awsBlock, to *tfkit.Moved[expressionModel]) error {
+func moveExpression(_ context.Context, source awsstate.Block, to *tfkit.Moved[expressionModel]) error {
 	to.State = unreadExpression(source.Name)
 	to.Identity = to.State.identity()
 	return nil

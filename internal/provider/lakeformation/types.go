@@ -8,6 +8,7 @@ import "terraform-provider-lakehouse/internal/provider/tfkit"
 func Types() []tfkit.Type {
 	return []tfkit.Type{
 		grantResource(), grantList(),
+		exclusiveResource(),
 		optInResource(), optInList(),
 		tagResource(), tagList(),
 		assignmentResource(),

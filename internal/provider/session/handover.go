@@ -16,6 +16,8 @@ type Handover struct {
 	// AthenaRuns holds the runs whose outcome is unconfirmed, by their statement's digest.
 	// A create that cannot confirm its run is tainted, and its replacement must not start another.
 	AthenaRuns consistency.Handover[string, athena.RunToken]
+	// ClosedDatabases says, by the name of each successor, whether a deleted database was closed to IAM.
+	ClosedDatabases consistency.Handover[string, bool]
 	// Enforcements holds what replaced enforcements have done, by the key of their successor's target.
 	Enforcements consistency.Handover[string, enforcement.History]
 	// Locations holds the registrations that a replacement has left in place, by their ARN.

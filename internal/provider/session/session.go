@@ -11,13 +11,16 @@ import (
 	"terraform-provider-lakehouse/internal/aws/client"
 	"terraform-provider-lakehouse/internal/enforcement"
 	"terraform-provider-lakehouse/internal/glue"
+	"terraform-provider-lakehouse/internal/gluetables"
 	"terraform-provider-lakehouse/internal/governance"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/mv"
 	"terraform-provider-lakehouse/internal/roles"
 	"terraform-provider-lakehouse/internal/s3tables"
 	"terraform-provider-lakehouse/internal/s3tablescatalog"
+	"terraform-provider-lakehouse/internal/tablestore"
 	"terraform-provider-lakehouse/internal/upkeep"
+	"terraform-provider-lakehouse/internal/view"
 )
 
 // Session is one identity's way to AWS. Its services hold the locks and shared
@@ -26,24 +29,28 @@ type Session struct {
 	// Clients is embedded for its Scope and CallerARN.
 	*client.Clients
 
-	Access          *access.Reader
-	Athena          athena.Runner
-	Buckets         s3tables.Buckets
-	Enforcement     *enforcement.Service
-	Glue            *glue.Service
-	Governance      *governance.Service
-	LakeFormation   *lakeformation.Service
-	Roles           roles.Manager
-	S3TablesCatalog *s3tablescatalog.Service
-	Tables          *s3tables.Tables
-	Upkeep          upkeep.Keeper
-	Views           *mv.Service
+	Access            *access.Reader
+	Athena            athena.Runner
+	Buckets           s3tables.Buckets
+	Enforcement       *enforcement.Service
+	Glue              *glue.Service
+	GlueTables        *gluetables.Service
+	Governance        *governance.Service
+	LakeFormation     *lakeformation.Service
+	MaterializedViews *mv.Service
+	Roles             roles.Manager
+	S3TablesCatalog   *s3tablescatalog.Service
+	S3Tables          *s3tables.Tables
+	// Tables holds S3Tables and GlueTables, for what is the same in both.
+	Tables tablestore.Stores
+	Upkeep upkeep.Keeper
+	Views  *view.Service
 
 	Handover Handover
 	// These let the resources of one plan warn of, or refuse, what they do together.
-	BucketPlans BucketPlans
-	Overlap     Overlap
-	AccessPlans AccessPlans
+	ContainerPlans ContainerPlans
+	Overlap        Overlap
+	AccessPlans    AccessPlans
 }
 
 // New makes one of each service. It sends no request.
@@ -55,12 +62,15 @@ func New(clients *client.Clients, queries athena.Settings) *Session {
 		Glue:    glue.New(clients),
 		Roles:   roles.New(clients),
 	}
-	s.Tables = s3tables.NewTables(clients, s.Glue)
 	s.Upkeep = upkeep.New(clients, s.Glue, s.Athena)
 	s.LakeFormation = lakeformation.New(clients, s.Glue)
 	s.Access = access.NewReader(clients, s.Glue, s.LakeFormation)
-	s.Views = mv.New(clients, s.Glue, s.LakeFormation, s.Access, &s.Handover.ViewAccess)
-	s.LakeFormation.SetCustodian(s.Views)
+	s.S3Tables = s3tables.NewTables(clients, s.Glue)
+	s.GlueTables = gluetables.New(clients, s.Glue, s.LakeFormation, s.Access)
+	s.Tables = tablestore.Stores{InBuckets: s.S3Tables, InDatabases: s.GlueTables}
+	s.Views = view.New(clients, s.Glue, s.LakeFormation, s.Access, s.Athena)
+	s.MaterializedViews = mv.New(clients, s.Glue, s.LakeFormation, s.Access, &s.Handover.ViewAccess)
+	s.LakeFormation.SetCustodian(s.MaterializedViews)
 	s.Governance = governance.New(clients, s.Glue, s.LakeFormation, s.Access, s.Tables)
 	s.Enforcement = enforcement.New(s.Glue, s.LakeFormation, s.Access)
 	s.S3TablesCatalog = s3tablescatalog.New(clients, s.Glue, s.LakeFormation, s.Access, s.Enforcement)

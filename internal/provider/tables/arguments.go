@@ -3,9 +3,7 @@ package tables
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/catalog"
@@ -42,14 +40,4 @@ func parseImportID(report tfkit.Report, id, form string, counts ...int) (bucket 
 		report.Error("Invalid import id", err, "Write "+form+", with the table bucket's name or ARN.")
 	}
 	return types.StringValue(text), names
-}
-
-// oneOf admits the choices in any letter case.
-func oneOf(choices []string) []validator.String {
-	return tfkit.Checked(func(text string) error {
-		if slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(text, choice) }) {
-			return nil
-		}
-		return fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", "))
-	})
 }

@@ -10,14 +10,27 @@ import (
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
-	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 func tableDataSource() tfkit.DataSource[tableFields] {
 	attributes := map[string]schema.Attribute{
-		"bucket":    bucketToLookUp(),
-		"namespace": requiredText("The table's namespace.", tfkit.Checked(catalog.CheckExistingName)),
-		"name":      requiredText("The table's name.", tfkit.Checked(catalog.CheckExistingName)),
+		"bucket": schema.StringAttribute{
+			Optional:            true,
+			Validators:          tfkit.BucketValidators,
+			MarkdownDescription: tfkit.BucketDescription + " Set this and `namespace`, or `database`.",
+		},
+		"namespace": schema.StringAttribute{
+			Optional:            true,
+			Validators:          tfkit.Checked(catalog.CheckExistingName),
+			MarkdownDescription: "The table's namespace.",
+		},
+		"database": schema.StringAttribute{
+			Optional:            true,
+			Validators:          glueNameValidators,
+			MarkdownDescription: "The table's database in the default catalog.",
+		},
+		"name": requiredText("The table's name.", tfkit.Checked(catalog.CheckExistingName)),
 
 		"columns": schema.ListNestedAttribute{
 			Computed: true,
@@ -30,10 +43,24 @@ func tableDataSource() tfkit.DataSource[tableFields] {
 				"doc":      computedText("The column's comment, if it has one."),
 			}},
 		},
-		"partition_by": computedTexts("How new data is partitioned."),
-		"sort_by":      computedTexts("How new data is sorted."),
-		"properties":   computedMap(types.StringType, "All of the table's Iceberg properties, and its `format-version`."),
-		"maintenance": computedGroup("The upkeep that S3 Tables runs by itself.", map[string]schema.Attribute{
+		"identifier_fields": schema.SetAttribute{
+			Computed:            true,
+			ElementType:         types.StringType,
+			MarkdownDescription: "The fields that identify a row.",
+		},
+		"location":           computedText("The folder of the files of a table in a database."),
+		"uuid":               computedText(uuidDescription),
+		"metadata_location":  computedText(metadataFileDescription),
+		"maintenance_status": jobsAttribute(),
+		"partition_by":       computedTexts("How new data is partitioned."),
+		"sort_by":            computedTexts("How new data is sorted."),
+		"properties":         computedMap(types.StringType, "All of the table's Iceberg properties, and its `format-version`."),
+		"maintenance": computedGroup("The upkeep that AWS runs by itself. Null for a table in a database without optimizers.", map[string]schema.Attribute{
+			"role_arn": computedText("The role that Glue's optimizers run as."),
+			"orphan_files": computedGroup("The deletion of files that no snapshot refers to, in a database.", map[string]schema.Attribute{
+				"enabled":      computedFlag("Whether they are deleted."),
+				"min_age_days": computedNumber("How old such a file must be."),
+			}),
 			"compaction": computedGroup("Merging of small files.", map[string]schema.Attribute{
 				"enabled":             computedFlag("Whether compaction runs."),
 				"target_file_size_mb": computedNumber("The size of merged files."),
@@ -56,10 +83,11 @@ func tableDataSource() tfkit.DataSource[tableFields] {
 	return tfkit.DataSource[tableFields]{
 		Name: "lakehouse_table",
 		Schema: schema.Schema{
-			MarkdownDescription: "Looks up an S3 table, with the schema that engines see now.",
+			MarkdownDescription: "Looks up an Iceberg table, in a table bucket or a database, with the schema that engines see now.",
 			Attributes:          attributes,
 		},
-		Read: lookUpTable,
+		Validate: func(_ context.Context, report tfkit.Report, config tableFields) { validatePlace(report, config) },
+		Read:     lookUpTable,
 	}
 }
 
@@ -68,16 +96,18 @@ func lookUpTable(ctx context.Context, call *tfkit.Call, m *tableFields) {
 	if call.Failed() {
 		return
 	}
-	everything := s3tables.TableParts{Tags: true, Maintenance: true, Storage: true}
-	switch table, err := call.AWS.Tables.Read(ctx, ref, nil, everything); {
+	everything := tablestore.Parts{Tags: true, Maintenance: true, Storage: true}
+	switch table, err := call.AWS.Tables.Of(ref.Table).Read(ctx, ref, nil, everything); {
 	case errors.Is(err, fault.ErrNotFound):
 		call.Error("Table not found", err,
-			"Check the bucket, the namespace and the name. If this configuration creates the table, name it in depends_on.")
+			"Check the table's name and place. If this configuration creates the table, name it in depends_on.")
 	case err != nil:
 		call.Error("Cannot read the table", err, tableCure(err)...)
 	default:
 		// Empty lists are easier to use in expressions than nulls.
 		m.PartitionBy, m.SortBy = tfkit.ListValue([]string{}), tfkit.ListValue([]string{})
+		m.Identifiers, m.Jobs = tfkit.SetValue([]string{}), jobsValue(table.Jobs)
+		m.setFiles(table.Metadata)
 		m.setPlace(call.Scope(), table.Ref)
 		m.setShape(table.Metadata)
 		m.setSettings(table)

@@ -3,25 +3,30 @@ package tables
 import (
 	"context"
 	"errors"
+	"iter"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	listschema "github.com/hashicorp/terraform-plugin-framework/list/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
-	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 type tableQuery struct {
 	Bucket    types.String `tfsdk:"bucket"`
 	Namespace types.String `tfsdk:"namespace"`
+	Database  types.String `tfsdk:"database"`
 }
 
 func tableList() tfkit.List[tableQuery, tableModel] {
 	return tfkit.List[tableQuery, tableModel]{
-		Resource:    tableResource(),
-		Description: "Finds S3 tables. Materialized views, replicas and the tables that AWS manages are left out.",
+		Resource: tableResource(),
+		Description: "Finds Iceberg tables, in table buckets and in the default catalog. " +
+			"Materialized views, replicas and the tables that AWS manages are left out.",
 		Attributes: map[string]listschema.Attribute{
 			"bucket": listschema.StringAttribute{
 				Optional:            true,
@@ -32,6 +37,11 @@ func tableList() tfkit.List[tableQuery, tableModel] {
 				Optional:            true,
 				Validators:          tfkit.Checked(catalog.CheckExistingName),
 				MarkdownDescription: "Only the tables of this namespace.",
+			},
+			"database": listschema.StringAttribute{
+				Optional:            true,
+				Validators:          append(glueNameValidators, stringvalidator.ConflictsWith(path.MatchRoot("bucket"), path.MatchRoot("namespace"))),
+				MarkdownDescription: "Only the tables of this database of the default catalog.",
 			},
 		},
 		Find: findTables,
@@ -46,20 +56,34 @@ func findTables(ctx context.Context, q *tfkit.Query[tableModel], config tableQue
 	if q.Failed() {
 		return
 	}
-	for ref, err := range q.AWS.Tables.List(ctx, bucket, config.Namespace.ValueString()) {
-		m := unreadTable(q.Blank, s3tables.BucketName(q.Scope(), ref.Catalog), ref)
+	if config.Database.IsNull() && !emitTables(ctx, q, q.AWS.S3Tables.List(ctx, bucket, config.Namespace.ValueString()), false) {
+		return
+	}
+	if config.Bucket.IsNull() && config.Namespace.IsNull() {
+		// A list of everything also serves a caller who has only S3 Tables.
+		emitTables(ctx, q, q.AWS.GlueTables.List(ctx, config.Database.ValueString()), config.Database.IsNull())
+	}
+}
+
+// emitTables reports whether more are wanted.
+func emitTables(ctx context.Context, q *tfkit.Query[tableModel], tables iter.Seq2[tablestore.Ref, error], mayBeDenied bool) bool {
+	for ref, err := range tables {
+		m := foundTable(q.Scope(), q.Blank, ref)
 		if err == nil && q.WholeState {
 			_, err = m.refresh(ctx, q.Call, ref, nil)
 			if errors.Is(err, fault.ErrNotFound) {
 				continue
 			}
 		}
-		if err != nil {
+		switch {
+		case mayBeDenied && fault.AccessDenied(err):
+			q.Warn("Tables of the default catalog are left out", err)
+		case err != nil:
 			q.Error("Cannot list tables", err, tableCure(err)...)
-			return
-		}
-		if !q.Emit(s3tables.ImportID(q.Scope(), ref.Table), m) {
-			return
+			return false
+		case !q.Emit(tableID(q.Scope(), ref.Table), m):
+			return false
 		}
 	}
+	return true
 }

@@ -8,7 +8,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
-	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // awsState holds what the moves need from the states of hashicorp/aws. The
@@ -45,8 +45,18 @@ func moveNamespace(source awsState, _ catalog.Ref, to *tfkit.Moved[namespaceMode
 // moveTable leaves out the schema in the source's state, which is the one that the table was created with.
 func moveTable(source awsState, bucket catalog.Ref, to *tfkit.Moved[tableModel]) {
 	table := catalog.Table{Database: source.Namespace, Name: source.Name}
-	to.State = unreadTable(to.State, source.BucketARN, s3tables.Ref{Table: table, ARN: source.ARN})
+	to.State = unreadTable(to.State, source.BucketARN, tablestore.Ref{Table: table, ARN: source.ARN})
 	to.Identity = to.State.identity(types.StringValue(bucket.Bucket))
+}
+
+func moveGlueTable(source tfkit.GlueObject, to *tfkit.Moved[tableModel]) {
+	to.State = unreadTable(to.State, "", tablestore.Ref{Table: catalog.Table{Database: source.Database, Name: source.Name}})
+	to.Identity = to.State.identity(to.State.Bucket)
+}
+
+func moveDatabase(source tfkit.GlueObject, to *tfkit.Moved[databaseModel]) {
+	to.State.Name = types.StringValue(source.Name)
+	to.Identity = tfkit.Identity{"name": to.State.Name}
 }
 
 func moveBucketPolicy(source awsState, _ catalog.Ref, to *tfkit.Moved[bucketPolicyModel]) {

@@ -11,18 +11,18 @@ import (
 
 	"terraform-provider-lakehouse/internal/acctest"
 	"terraform-provider-lakehouse/internal/iceberg"
-	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // createOutside makes a table that uses everything, without Terraform.
-func (l *tableLake) createOutside(name string) *s3tables.Table {
+func (l *tableLake) createOutside(name string) *tablestore.Table {
 	l.t.Helper()
 	kind, err := iceberg.ParseType("struct<id: long not null comment 'key', at: timestamptz, address: struct<city: string not null, zip: int comment 'it''s short'>>")
 	if err != nil {
 		l.t.Fatal(err)
 	}
-	table, err := l.tables.Create(l.t.Context(), s3tables.NewTable{
-		Table: l.ref("sales", name).Table, Tags: map[string]string{"team": "sales", "theirs": "1"}, Maintenance: s3tables.Maintenance{s3tables.CompactionSizeMB: "128"},
+	table, err := l.tables.Create(l.t.Context(), tablestore.NewTable{
+		Table: l.ref("sales", name).Table, Tags: map[string]string{"team": "sales", "theirs": "1"}, Maintenance: tablestore.Maintenance{tablestore.CompactionSizeMB: "128"},
 		Shape: iceberg.Definition{
 			Columns: kind.Fields, Properties: map[string]string{"owner": "sales", "theirs": "1"},
 			PartitionBy: []iceberg.Term{{Transform: "day", Column: "at"}, {Transform: "bucket[16]", Column: "id"}},

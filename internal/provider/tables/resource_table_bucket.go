@@ -21,9 +21,9 @@ import (
 
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
-	"terraform-provider-lakehouse/internal/provider/session"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 type bucketModel struct {
@@ -91,7 +91,7 @@ func bucketAttributes() map[string]schema.Attribute {
 			Attribute: schema.StringAttribute{
 				Optional:   true,
 				Computed:   true,
-				Validators: oneOf(s3tables.StorageClasses),
+				Validators: tfkit.OneOf(s3tables.StorageClasses...),
 				MarkdownDescription: "The storage class of new tables: `STANDARD`, which is AWS's default, " +
 					"or `INTELLIGENT_TIERING`.",
 			},
@@ -156,7 +156,7 @@ func bucketMaintenanceAttribute() schema.Attribute {
 }
 
 func planBucket(ctx context.Context, p *tfkit.Plan[bucketModel]) {
-	recordForceDestroy(ctx, p.Call, p.State)
+	bucketContainer(p.State.ARN).recordForceDestroy(ctx, p.Call, p.State.ForceDestroy)
 	switch p.Step {
 	case tfkit.Create:
 		planNewBucket(ctx, p)
@@ -170,12 +170,6 @@ func planBucket(ctx context.Context, p *tfkit.Plan[bucketModel]) {
 	}
 }
 
-func recordForceDestroy(ctx context.Context, call *tfkit.Call, state bucketModel) {
-	if state.ForceDestroy.ValueBool() {
-		recordPlan(ctx, call, state.ARN.ValueString(), func(b *session.BucketPlan) { b.ForceDestroy = true })
-	}
-}
-
 // planNewBucket plans the ARN, so that what refers to a new bucket sees at plan that it is another bucket.
 func planNewBucket(ctx context.Context, p *tfkit.Plan[bucketModel]) {
 	id, ok := tryBucket(ctx, p.Call, p.Planned.Name)
@@ -184,36 +178,23 @@ func planNewBucket(ctx context.Context, p *tfkit.Plan[bucketModel]) {
 	}
 	p.Planned.ARN = types.StringValue(p.Scope().BucketARN(id))
 	// Taint and -replace show only as the creation of a bucket that is in state.
-	if p.AWS.BucketPlans.Get(p.Planned.ARN.ValueString()).ForceDestroy {
+	if p.AWS.ContainerPlans.Get(p.Planned.ARN.ValueString()).ForceDestroy {
 		planEmptying(ctx, p.Call, p.Planned.ARN)
 	}
 }
 
 const needsTagsCure = "force_destroy needs s3tables:ListTagsForResource on the bucket's tables."
 
-const keepBucketCure = "The table bucket's force_destroy does not override that, and deletes no table. " +
-	"Keep the bucket, with untaint if it is tainted."
-
 // planEmptying says what force_destroy is about to delete, and refuses if that is protected.
 func planEmptying(ctx context.Context, call *tfkit.Call, arn types.String) {
-	recordPlan(ctx, call, arn.ValueString(), func(b *session.BucketPlan) { b.Emptied = true })
-	what := "every table in it"
-	if id, ok := tryBucket(ctx, call, arn); ok {
-		tables, err := call.AWS.Buckets.TablesToEmpty(ctx, id)
-		if len(tables) > 0 {
-			what = tableNames(tables)
-		} else if err == nil {
-			return
+	list := func() ([]tablestore.Ref, error) {
+		id, ok := tryBucket(ctx, call, arn)
+		if !ok {
+			return nil, errNotConnected
 		}
-		if !call.Failed() {
-			refusedAsProtected(call.Report, err, keepBucketCure)
-		}
-		if errors.Is(err, s3tables.ErrProtectionUnknown) {
-			call.Warn("The apply may be unable to empty table bucket "+id.Bucket, err, needsTagsCure)
-		}
+		return call.AWS.Buckets.TablesToEmpty(ctx, id)
 	}
-	call.Warnf("Table bucket will be emptied",
-		"force_destroy is set, so destroying table bucket %s deletes %s. Their data cannot be recovered.", arn, what)
+	bucketContainer(arn).planEmptying(ctx, call, list, needsTagsCure, "Their data cannot be recovered.")
 }
 
 func warnOfBucketSettings(p *tfkit.Plan[bucketModel]) {
@@ -264,7 +245,7 @@ func readBucket(ctx context.Context, op *tfkit.Operation[bucketModel]) {
 	}
 	err := m.refresh(ctx, op.Call, id)
 	if op.Found("Cannot read table bucket", err) {
-		recordForceDestroy(ctx, op.Call, m)
+		bucketContainer(m.ARN).recordForceDestroy(ctx, op.Call, m.ForceDestroy)
 		op.Save(m)
 	}
 }
@@ -323,8 +304,8 @@ func deleteBucket(ctx context.Context, op *tfkit.Operation[bucketModel]) {
 		return
 	}
 	switch err := op.AWS.Buckets.Delete(ctx, id, op.State.ForceDestroy.ValueBool()); {
-	case err == nil, refusedAsProtected(op.Report, err, keepBucketCure):
-	case errors.Is(err, s3tables.ErrProtectionUnknown):
+	case err == nil, refusedAsProtected(op.Report, err, bucketContainer(op.State.ARN).keepCure()):
+	case errors.Is(err, tablestore.ErrProtectionUnknown):
 		op.Error("Cannot delete table bucket", inBucket(id, err),
 			"No table was deleted. "+needsTagsCure)
 	default:

@@ -12,10 +12,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/gluetables"
 	"terraform-provider-lakehouse/internal/iceberg"
 	"terraform-provider-lakehouse/internal/provider/session"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 func isProtected(p *tfkit.Plan[tableModel]) bool {
@@ -27,22 +29,25 @@ func hasNothingToLose(ctx context.Context, p *tfkit.Plan[tableModel]) bool {
 	if isProtected(p) || !p.TryConnect(ctx) {
 		return false
 	}
-	holds, err := p.AWS.Tables.HoldsData(ctx, p.State.ref(p.Call))
+	holds, err := p.AWS.S3Tables.HoldsData(ctx, p.State.ref(p.Call))
 	return err == nil && !holds
 }
 
 // storageDiffers holds if an edited storage setting is not the table's own. It asks
 // AWS about a null in state, which is also what a caller who may not read it is left with.
-func storageDiffers(setting func(s3tables.Storage) string) tfkit.Condition {
+func storageDiffers(setting func(tablestore.Storage) string) tfkit.Condition {
 	return tfkit.If(func(ctx context.Context, p *tfkit.Plan[tableModel]) bool {
 		want := setting(p.Planned.storage())
+		if p.State.inDatabase() || p.Planned.inDatabase() {
+			return false
+		}
 		if want == "" || setting(p.State.storage()) != "" {
 			return true
 		}
 		if !p.Connect(ctx) {
 			return false
 		}
-		actual, err := p.AWS.Tables.Storage(ctx, p.State.ref(p.Call).Table)
+		actual, err := p.AWS.S3Tables.Storage(ctx, p.State.ref(p.Call).Table)
 		if err != nil {
 			p.Error("Cannot read the table's encryption and storage class", err)
 		}
@@ -63,10 +68,14 @@ func planTable(ctx context.Context, p *tfkit.Plan[tableModel]) {
 	switch {
 	case replacesProtected:
 		// Under create_before_destroy, its Delete would refuse only after its tags and grants had left for the new table.
-		p.On("deletion_protection").Errorf("Table is protected from deletion", "Replacing the table would delete all of its "+
-			"data for good, and deletion_protection is on. Leave out -replace, or first apply deletion_protection = false.")
+		p.On("deletion_protection").Errorf("Table is protected from deletion", "Replacing the table would lose all of its "+
+			"rows, and deletion_protection is on. Leave out -replace, or first apply deletion_protection = false.")
 	case p.Step == tfkit.Destroy:
 		refuseIfProtected(p.Report, p.State)
+		if p.State.inDatabase() && p.State.PurgeOnDestroy.ValueBool() && !p.Failed() {
+			p.Warnf("The files of table "+p.State.label()+" will be deleted", "purge_on_destroy is set, so data/ and metadata/ "+
+				"in %s go with the table. They cannot be recovered, unless the bucket keeps versions.", p.State.Location.ValueString())
+		}
 	case p.Step != tfkit.Create && p.State.Columns.IsNull():
 		p.Errorf("Table has not been read yet", "The table %s has just moved here, and its schema is not known. "+
 			"Plan once without -refresh=false.", p.State.label())
@@ -91,7 +100,7 @@ func planTable(ctx context.Context, p *tfkit.Plan[tableModel]) {
 // again at apply, once every value is known, so a check that has to be skipped is only put off.
 type tablePlanner struct {
 	*tfkit.Plan[tableModel]
-	record s3tables.TableRecord
+	record tablestore.Record
 	// change is what the plan does to the Iceberg metadata, if that is known.
 	change *iceberg.Change
 	// steps says in words what an update will do, and notes what follows from it.
@@ -99,22 +108,32 @@ type tablePlanner struct {
 }
 
 func (p *tablePlanner) plan(ctx context.Context) {
-	if p.State.DeletionProtection.ValueBool() {
-		bucketARN := s3tables.BucketARNOf(p.State.ARN.ValueString())
-		recordPlan(ctx, p.Call, bucketARN, func(b *session.BucketPlan) { b.ProtectedTable = p.State.label() })
+	if p.State.DeletionProtection.ValueBool() && p.TryConnect(ctx) {
+		in := bucketContainer(types.StringValue(s3tables.BucketARNOf(p.State.ARN.ValueString())))
+		if p.State.inDatabase() {
+			in = databaseContainer(p.Scope(), p.State.Database)
+		}
+		in.record(ctx, p.Call, func(plan *session.ContainerPlan) { plan.ProtectedTable = p.State.label() })
 	}
+	warnOfFailingJobs(p.Report, p.State, maintenanceOf(p.Planned.Maintenance))
 	switch p.Step {
 	case tfkit.Create:
 		p.planSparkName()
 		p.planCatalog(ctx)
 		p.planShape(nil)
+		p.planLocation(ctx)
+		p.planViews(ctx)
 	case tfkit.Update:
+		if refuseMove(p.Plan); p.Failed() {
+			return
+		}
 		p.planSparkName()
 		p.keepFixedValues()
 		p.noteRename()
 		p.noteEntries(ctx)
 		p.planShape(&p.State)
 		p.planGovernance(ctx)
+		p.planViews(ctx)
 	default:
 	}
 	p.planOwed(ctx)
@@ -129,13 +148,19 @@ func (p *tablePlanner) plan(ctx context.Context) {
 func (p *tablePlanner) planSparkName() {
 	m := &p.Planned
 	m.SparkName = types.StringUnknown()
-	if tfkit.Known(m.Namespace, m.Name) {
-		m.SparkName = types.StringValue(s3tables.SparkName(m.Namespace.ValueString(), m.Name.ValueString()))
+	if tfkit.Known(m.Namespace, m.Database, m.Name) {
+		table := catalog.Table{Database: m.parent().ValueString(), Name: m.Name.ValueString()}
+		if !m.inDatabase() {
+			table.Catalog.Bucket = "any"
+		}
+		m.SparkName = types.StringValue(table.SparkName())
 	}
 }
 
 func (p *tablePlanner) planCatalog(ctx context.Context) {
 	switch ref, err := catalog.ParseBucket(p.Planned.Bucket.ValueString()); {
+	case p.Planned.inDatabase() && p.TryConnect(ctx):
+		p.Planned.Catalog = types.StringValue(p.Scope().Account)
 	case err != nil:
 	case ref.Account == "":
 		p.Planned.Catalog = types.StringValue(catalog.ID{Bucket: ref.Bucket}.Path())
@@ -146,7 +171,13 @@ func (p *tablePlanner) planCatalog(ctx context.Context) {
 
 // keepFixedValues plans what no update can change.
 func (p *tablePlanner) keepFixedValues() {
-	p.Planned.ARN, p.Planned.Catalog = p.State.ARN, p.State.Catalog
+	p.Planned.ARN, p.Planned.Catalog, p.Planned.UUID = p.State.ARN, p.State.Catalog, p.State.UUID
+	if !p.Configured("location") {
+		p.Planned.Location = p.State.Location
+	}
+	if !p.Changed("maintenance") {
+		p.Planned.Jobs = p.State.Jobs
+	}
 	if !p.Configured("kms_key_arn") {
 		p.Planned.KMSKeyARN = p.State.KMSKeyARN
 	}
@@ -156,7 +187,7 @@ func (p *tablePlanner) keepFixedValues() {
 }
 
 func (p *tablePlanner) noteRename() {
-	if p.Changed("namespace", "name") && tfkit.Known(p.Planned.Namespace, p.Planned.Name) {
+	if !p.State.inDatabase() && p.Changed("namespace", "name") && tfkit.Known(p.Planned.Namespace, p.Planned.Name) {
 		p.steps = append(p.steps, "rename the table to "+p.Planned.label())
 		p.notes = append(p.notes, "The table keeps its ARN and data. "+
 			"Queries, views and IAM policies that use its old name are not updated.")
@@ -199,7 +230,7 @@ func (p *tablePlanner) planShape(state *tableModel) {
 	if p.Changed("columns") {
 		p.Planned.FieldIDs = types.MapUnknown(types.Int64Type)
 	}
-	definition, known := p.Planned.definition(p.Call, state, p.record)
+	definition, known := p.Planned.definition(p.Call, state, p.record, p.Configured("identifier_fields"))
 	table := p.record.Metadata
 	if definition.Properties[iceberg.FormatVersionProperty] == "3" && (table == nil || table.FormatVersion < 3) {
 		// https://docs.aws.amazon.com/prescriptive-guidance/latest/apache-iceberg-on-aws/table-spec-v3.html
@@ -254,13 +285,14 @@ func (p *tablePlanner) planUpkeep(ctx context.Context) {
 		return
 	}
 	before := maintenanceOf(p.State.Maintenance)
-	after := before.With(maintenanceChanges(p.Call, p.State.Maintenance, m.Maintenance))
+	after := before.With(m.maintenanceChanges(p.Call, p.State.Maintenance, p.record))
 	if p.Changed("maintenance") {
 		changed, _ := tfkit.EntryChanges(before, after, nil)
 		for _, key := range slices.Sorted(maps.Keys(changed)) {
 			p.steps = append(p.steps, fmt.Sprintf("set maintenance.%s to %s", key, changed[key]))
 		}
-		if before.ShortensHistory(after) {
+		p.planCleanUp(ctx, before, after)
+		if defaults := m.defaultMaintenance(p.record); defaults.With(before).ShortensHistory(defaults.With(after)) {
 			p.notes = append(p.notes, "Snapshots will expire sooner than they do now, and time travel to them ends for good.")
 		}
 	}
@@ -269,11 +301,16 @@ func (p *tablePlanner) planUpkeep(ctx context.Context) {
 	declared := propertiesOf(configured)
 	upkeep := p.record.Upkeep(after, declared, p.Owned("properties"))
 	upkeep.Unsorted = !m.SortBy.IsUnknown() && len(m.SortBy.Elements()) == 0
-	if p.Changed("columns") {
+	obstacles := s3tables.Obstacles
+	if m.inDatabase() {
+		obstacles = gluetables.Obstacles
+		upkeep.SortBy, _ = sortTerms.of(m.SortBy)
+	}
+	if p.Changed("columns") || len(upkeep.SortBy) > 0 {
 		upkeep.Columns, _ = fieldsOf(m.Columns)
 	}
 	edited := p.Step == tfkit.Create || p.Changed("maintenance", "properties", "sort_by")
-	for _, o := range upkeep.Obstacles() {
+	for _, o := range obstacles(upkeep) {
 		at, say := p.On("maintenance"), severity(tfkit.Report.Warnf)
 		if _, ours := declared[o.Property]; ours {
 			at = p.On("properties").Key(o.Property)

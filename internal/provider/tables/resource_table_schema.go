@@ -7,48 +7,85 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/gluetables"
 	"terraform-provider-lakehouse/internal/iceberg"
 	"terraform-provider-lakehouse/internal/provider/lfschema"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // The data source says the same of these attributes.
 const (
-	tableARNDescription     = "The table's ARN. It stays the same when the table is renamed or moved."
-	tableCatalogDescription = "The table's catalog, `s3tablescatalog/BUCKET`, for the `catalog` of other types."
-	sparkNameDescription    = "The table's name in the query of a materialized view in the same bucket: " +
-		"`s3t_catalog.NAMESPACE.NAME`."
-	fieldIDsDescription = "The Iceberg id of every column and nested field, by full name: " +
+	tableARNDescription     = "The table's ARN. That of an S3 table stays the same when the table is renamed or moved."
+	tableCatalogDescription = "The table's catalog, for the `catalog` of other types: `s3tablescatalog/BUCKET`, " +
+		"or the account's id for a table in a database."
+	sparkNameDescription = "The table's name in the query of a materialized view: `glue_catalog.DATABASE.NAME`, " +
+		"or `s3t_catalog.NAMESPACE.NAME` for a view in the same table bucket."
+	uuidDescription         = "Iceberg's id of the table. A table that is dropped and made again has another."
+	metadataFileDescription = "The table's current metadata file. Every commit by any engine changes it."
+	fieldIDsDescription     = "The Iceberg id of every column and nested field, by full name: " +
 		"`id`, `address.city`, `tags.element`, `prices.value`."
 )
 
 func tableAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"bucket": tfkit.Argument{
-			Attribute:       tfkit.BucketAttribute(),
-			Same:            tfkit.SameBucket,
-			Replaces:        tfkit.Always,
+			Attribute: schema.StringAttribute{
+				Optional:            true,
+				Validators:          tfkit.BucketValidators,
+				MarkdownDescription: tfkit.BucketDescription + " Set this and `namespace`, or `database`.",
+			},
+			Same: func(ctx context.Context, call *tfkit.Call, before, after attr.Value) bool {
+				return !before.IsNull() && !after.IsNull() && tfkit.SameBucket(ctx, call, before, after)
+			},
+			Replaces:        tfkit.If(staysInBuckets),
 			UnknownReplaces: tfkit.If(hasNothingToLose),
 		},
 		"namespace": schema.StringAttribute{
-			Required:            true,
+			Optional:            true,
 			Validators:          tfkit.Checked(catalog.CheckNamespaceName),
 			MarkdownDescription: "The table's namespace. Changing it moves the table, with its data and ARN.",
 		},
+		"database": schema.StringAttribute{
+			Optional:            true,
+			Validators:          glueNameValidators,
+			MarkdownDescription: "The table's database in the default catalog, in place of `bucket` and `namespace`. It cannot change.",
+		},
+		"location": tfkit.Argument{
+			Attribute: schema.StringAttribute{
+				Optional:   true,
+				Computed:   true,
+				Validators: tfkit.Parsed(gluetables.ParseLocation),
+				MarkdownDescription: "With `database`, the `s3://` folder of the table's files. By default it is the table's name " +
+					"under the database's location. It cannot change, be a bucket's root, or overlap another table's.",
+			},
+			Same: tfkit.SameText(gluetables.SameLocation),
+		},
 		"name": schema.StringAttribute{
-			Required:   true,
-			Validators: tfkit.Checked(catalog.CheckTableName),
+			Required: true,
 			MarkdownDescription: "The table's name: lower-case letters, digits and underscores. " +
-				"Changing it renames the table, with its data and ARN.",
+				"Changing it renames an S3 table, with its data and ARN. Glue cannot rename a table in a database.",
 		},
 		"columns": columnsAttribute(),
+		"identifier_fields": tfkit.Argument{
+			Attribute: schema.SetAttribute{
+				Optional:    true,
+				Computed:    true,
+				ElementType: types.StringType,
+				Validators:  []validator.Set{setvalidator.NoNullValues()},
+				MarkdownDescription: "The full names of the required fields that identify a row, for engines that upsert. " +
+					"Iceberg does not enforce that they are unique. If the configuration never set any, the table's are left alone.",
+			},
+			Owns: tfkit.Whole,
+		},
 
 		"renames": renamesAttribute(),
 		"accept_exposure_to": lfschema.AcceptExposureAttribute(
@@ -83,25 +120,25 @@ func tableAttributes() map[string]schema.Attribute {
 				Optional:   true,
 				Computed:   true,
 				Validators: tfkit.Checked(catalog.CheckKeyARN),
-				MarkdownDescription: "The KMS key that encrypts the table; its policy must allow " +
+				MarkdownDescription: "The KMS key that encrypts an S3 table; its policy must allow " +
 					"`maintenance.s3tables.amazonaws.com`. Left out, a new table takes its bucket's encryption " +
 					"and an existing one keeps its own. Another key means a new table.",
 			},
 			Same:            tfkit.SameTrimmed,
-			Replaces:        storageDiffers(func(s s3tables.Storage) string { return s.KMSKeyARN }),
+			Replaces:        storageDiffers(func(s tablestore.Storage) string { return s.KMSKeyARN }),
 			UnknownReplaces: tfkit.If(hasNothingToLose),
 		},
 		"storage_class": tfkit.Argument{
 			Attribute: schema.StringAttribute{
 				Optional:   true,
 				Computed:   true,
-				Validators: oneOf(s3tables.StorageClasses),
-				MarkdownDescription: "`" + strings.Join(s3tables.StorageClasses, "` or `") + "`. " +
+				Validators: tfkit.OneOf(s3tables.StorageClasses...),
+				MarkdownDescription: "`" + strings.Join(s3tables.StorageClasses, "` or `") + "`, for an S3 table. " +
 					"Left out, a new table takes its bucket's class and an existing one keeps its own. " +
 					"Another class means a new table.",
 			},
 			Same:            tfkit.SameFolded,
-			Replaces:        storageDiffers(func(s s3tables.Storage) string { return s.Class }),
+			Replaces:        storageDiffers(func(s tablestore.Storage) string { return s.Class }),
 			UnknownReplaces: tfkit.If(hasNothingToLose),
 		},
 		"tags": tfkit.Tags(),
@@ -112,10 +149,18 @@ func tableAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "While true, the default, the table is neither destroyed nor replaced. " +
 				"Setting it to false takes an apply of its own.",
 		},
+		"purge_on_destroy": schema.BoolAttribute{
+			Optional: true,
+			MarkdownDescription: "With `database`, whether destroy also deletes the `data/` and `metadata/` folders of `location`. " +
+				"By default the files stay. It must be applied before the destroy.",
+		},
 
-		"arn":        schema.StringAttribute{Computed: true, MarkdownDescription: tableARNDescription},
-		"catalog":    schema.StringAttribute{Computed: true, MarkdownDescription: tableCatalogDescription},
-		"spark_name": schema.StringAttribute{Computed: true, MarkdownDescription: sparkNameDescription},
+		"uuid":               computedText(uuidDescription),
+		"metadata_location":  computedText(metadataFileDescription),
+		"maintenance_status": jobsAttribute(),
+		"arn":                schema.StringAttribute{Computed: true, MarkdownDescription: tableARNDescription},
+		"catalog":            schema.StringAttribute{Computed: true, MarkdownDescription: tableCatalogDescription},
+		"spark_name":         schema.StringAttribute{Computed: true, MarkdownDescription: sparkNameDescription},
 		"field_ids": schema.MapAttribute{
 			Computed:            true,
 			ElementType:         types.Int64Type,
@@ -178,6 +223,7 @@ func renamesAttribute() schema.Attribute {
 // validateTable checks what is wrong whatever the table looks like. The rest
 // waits for the plan: under ignore_changes, the columns here are not the table's.
 func validateTable(_ context.Context, report tfkit.Report, config tableModel) {
+	validateKind(report, config)
 	if tfkit.IsSet(config.Columns) {
 		columns := columnsOf(config.Columns)
 		names := make([]iceberg.Field, len(columns))
@@ -196,9 +242,9 @@ func validateTable(_ context.Context, report tfkit.Report, config tableModel) {
 	}
 	for key, element := range config.Properties.Elements() {
 		value, _ := element.(types.String)
-		if cure, inert := iceberg.InertProperty(key, value.ValueString()); inert && !value.IsNull() {
+		if cure, inert := iceberg.InertProperty(key, value.ValueString(), !config.inDatabase()); inert && !value.IsNull() {
 			report.On("properties").Key(key).Warnf("Property "+key+" has no effect",
-				"This name belongs to an engine's DDL. An S3 table stores it, and does not act on it. %s", cure)
+				"This name belongs to an engine's DDL. The table stores it, and does not act on it. %s", cure)
 		}
 	}
 	if _, set := tfkit.StringMap(config.Tags)[s3tables.ProtectionTag]; set {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-lakehouse/internal/access/accesstest"
 	"terraform-provider-lakehouse/internal/acctest"
@@ -13,6 +14,7 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/iceberg"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // tableLake is a workspace with a table bucket that has the namespaces sales and archive.
@@ -41,7 +43,7 @@ const tableCatalogConfig = `resource "lakehouse_s3tables_iam_catalog" "this" { a
 func newTableLake(t *testing.T, env *acctest.Env) *tableLake {
 	t.Helper()
 	bucket := catalog.ID{Account: env.Account, Bucket: env.Name("lake")}
-	l := &tableLake{env.Workspace(env.Config(tableLakeConfig, bucket.Bucket)), t, env, bucket, accesstest.Services(env.Clients()).Tables}
+	l := &tableLake{env.Workspace(env.Config(tableLakeConfig, bucket.Bucket)), t, env, bucket, accesstest.Services(env.Clients()).S3Tables}
 	l.DestroyAtEnd()
 	return l
 }
@@ -74,13 +76,13 @@ const tableUnprotected = "deletion_protection = false"
 
 func (l *tableLake) define(blocks ...string) { l.Write("tables.tf", strings.Join(blocks, "\n")) }
 
-func (l *tableLake) ref(namespace, name string) s3tables.Ref {
-	return s3tables.Ref{Table: catalog.Table{Catalog: l.bucket, Database: namespace, Name: name}}
+func (l *tableLake) ref(namespace, name string) tablestore.Ref {
+	return tablestore.Ref{Table: catalog.Table{Catalog: l.bucket, Database: namespace, Name: name}}
 }
 
-func (l *tableLake) read(namespace, name string) *s3tables.Table {
+func (l *tableLake) read(namespace, name string) *tablestore.Table {
 	l.t.Helper()
-	table, err := l.tables.Read(l.t.Context(), l.ref(namespace, name), nil, s3tables.TableParts{Tags: true, Maintenance: true, Storage: true})
+	table, err := l.tables.Read(l.t.Context(), l.ref(namespace, name), nil, tablestore.Parts{Tags: true, Maintenance: true, Storage: true})
 	if err != nil {
 		l.t.Fatal(err)
 	}
@@ -88,7 +90,7 @@ func (l *tableLake) read(namespace, name string) *s3tables.Table {
 }
 
 // outside changes a table of sales as another tool would.
-func (l *tableLake) outside(name string, edit s3tables.Edit) {
+func (l *tableLake) outside(name string, edit tablestore.Edit) {
 	l.t.Helper()
 	table := l.read("sales", name)
 	edit.Planned = table.Metadata
@@ -264,7 +266,7 @@ func TestAccTableIsReplacedOnlyWhenItMust(t *testing.T) {
 
 	// Destroy starts with an ordinary plan, which a column added outside must not fail.
 	extended := append(l.read("sales", "t").Metadata.Schema().Fields, iceberg.Field{Name: "extra", Type: iceberg.Type{Name: "int"}})
-	l.outside("t", s3tables.Edit{Shape: iceberg.Definition{Columns: extended}})
+	l.outside("t", tablestore.Edit{Shape: iceberg.Definition{Columns: extended}})
 	acctest.Says(t, l.Destroy(), "4 destroyed")
 }
 
@@ -283,7 +285,7 @@ func TestAccTableDrift(t *testing.T) {
 
 	l.sql("sales", "ALTER TABLE ours ADD COLUMNS (extra string)")
 	l.sql("sales", "ALTER TABLE engines ADD COLUMNS (extra string)")
-	l.outside("renamed", s3tables.Edit{Namespace: "archive", Name: "elsewhere"})
+	l.outside("renamed", tablestore.Edit{Namespace: "archive", Name: "elsewhere"})
 	if err := l.tables.Delete(t.Context(), l.ref("sales", "deleted")); err != nil {
 		t.Fatal(err)
 	}
@@ -334,29 +336,29 @@ func TestAccTableOwnsOnlyWhatItDeclares(t *testing.T) {
 	l.Apply()
 
 	theirs := map[string]string{"theirs": "1"}
-	l.outside("t", s3tables.Edit{Shape: iceberg.Definition{Properties: theirs}, SetTags: theirs, Maintenance: s3tables.Maintenance{s3tables.CompactionSizeMB: "128"}})
-	l.outside("ignoring", s3tables.Edit{Shape: iceberg.Definition{Properties: map[string]string{"a": "2"}}, Maintenance: s3tables.Maintenance{s3tables.SnapshotsMinToKeep: "7"}})
+	l.outside("t", tablestore.Edit{Shape: iceberg.Definition{Properties: theirs}, SetTags: theirs, Maintenance: tablestore.Maintenance{tablestore.CompactionSizeMB: "128"}})
+	l.outside("ignoring", tablestore.Edit{Shape: iceberg.Definition{Properties: map[string]string{"a": "2"}}, Maintenance: tablestore.Maintenance{tablestore.SnapshotsMinToKeep: "7"}})
 	l.ExpectEmptyPlan()
 
 	drifted := map[string]string{"a": "drifted"}
-	l.outside("t", s3tables.Edit{Shape: iceberg.Definition{Properties: drifted}, SetTags: drifted, RemoveTags: []string{"env"}})
+	l.outside("t", tablestore.Edit{Shape: iceberg.Definition{Properties: drifted}, SetTags: drifted, RemoveTags: []string{"env"}})
 	l.define(ignoring("2"), tableBlock("t", tableUnprotected, id, `properties = { a = "1" }`, `tags = { a = "1" }`, `maintenance = { snapshots = { max_age_hours = 200 } }`))
 	acctest.Says(t, l.Apply(), "set property a; remove property b", "set maintenance.snapshots.min_to_keep to 1", "Snapshots will expire sooner")
 	l.ExpectEmptyPlan()
 	got := l.read("sales", "t")
 	if !maps.Equal(got.Metadata.Properties, map[string]string{"a": "1", "theirs": "1", "write.parquet.compression-codec": "zstd"}) ||
 		!maps.Equal(got.Tags, map[string]string{"a": "1", "theirs": "1", "env": "test"}) ||
-		!maps.Equal(got.Maintenance, s3tables.DefaultMaintenance().With(s3tables.Maintenance{s3tables.CompactionSizeMB: "128", s3tables.SnapshotsMaxHours: "200"})) {
+		!maps.Equal(got.Maintenance, s3tables.DefaultMaintenance().With(tablestore.Maintenance{tablestore.CompactionSizeMB: "128", tablestore.SnapshotsMaxHours: "200"})) {
 		t.Errorf("properties %v, tags %v, maintenance %v", got.Metadata.Properties, got.Tags, got.Maintenance)
 	}
-	if got := l.read("sales", "ignoring"); got.Tags["a"] != "2" || got.Metadata.Properties["a"] != "2" || got.Maintenance[s3tables.SnapshotsMinToKeep] != "7" {
+	if got := l.read("sales", "ignoring"); got.Tags["a"] != "2" || got.Metadata.Properties["a"] != "2" || got.Maintenance[tablestore.SnapshotsMinToKeep] != "7" {
 		t.Errorf("ignored changes were undone: %v, %v", got.Metadata.Properties, got.Maintenance)
 	}
 
 	l.define(ignoring("2"), tableBlock("t", tableUnprotected, id))
 	l.Apply()
 	l.ExpectEmptyPlan()
-	if got := l.read("sales", "t"); len(got.Metadata.Properties) != 2 || len(got.Tags) != 2 || got.Maintenance[s3tables.SnapshotsMaxHours] != "120" {
+	if got := l.read("sales", "t"); len(got.Metadata.Properties) != 2 || len(got.Tags) != 2 || got.Maintenance[tablestore.SnapshotsMaxHours] != "120" {
 		t.Errorf("properties %v, tags %v, maintenance %v", got.Metadata.Properties, got.Tags, got.Maintenance)
 	}
 }
@@ -411,7 +413,7 @@ func TestAccTableFailedAppliesConverge(t *testing.T) {
 	acctest.Says(t, l.Apply(), "Table created, but not finished")
 	l.env.ClearFaults()
 	acctest.Says(t, l.Apply(), "0 added, 1 changed, 0 destroyed")
-	if got := l.read("sales", "t").Maintenance[s3tables.SnapshotsMinToKeep]; got != "5" {
+	if got := l.read("sales", "t").Maintenance[tablestore.SnapshotsMinToKeep]; got != "5" {
 		t.Errorf("min_to_keep is %s", got)
 	}
 
@@ -441,7 +443,10 @@ func TestAccTableRequestCounts(t *testing.T) {
 	maps.DeleteFunc(all, func(operation string, _ int) bool {
 		return strings.HasPrefix(operation, "sts:") || strings.Contains(operation, "Bucket") || strings.Contains(operation, "Namespace")
 	})
-	if want := map[string]int{"iceberg:LoadTable": 2, "s3tables:ListTagsForResource": 1, "s3tables:GetTableMaintenanceConfiguration": 1}; !maps.Equal(all, want) {
+	if want := map[string]int{
+		"iceberg:LoadTable": 2, "s3tables:ListTagsForResource": 1,
+		"s3tables:GetTableMaintenanceConfiguration": 1, "s3tables:GetTableMaintenanceJobStatus": 1,
+	}; !maps.Equal(all, want) {
 		t.Errorf("an empty plan of two tables took %v, want %v", all, want)
 	}
 
@@ -470,4 +475,40 @@ func TestAccTablePartitionedByNestedField(t *testing.T) {
 	l.define(tableBlock("t", tableUnprotected, tableColumns("id int", "event struct<at: timestamp>"), `partition_by = ["hour(event.at)"]`))
 	l.Apply()
 	l.ExpectEmptyPlan()
+}
+
+func TestAccTableIdentifierFields(t *testing.T) {
+	l := newTableLake(t, acctest.New(t))
+	expect := func(want ...string) {
+		t.Helper()
+		l.ExpectEmptyPlan()
+		if got := l.read("sales", "t").Metadata.IdentifierFields(); !slices.Equal(got, want) {
+			t.Errorf("the identifier fields are %q, want %q", got, want)
+		}
+	}
+	l.define(tableBlock("t", tableUnprotected, tableColumns("id int!", "day date!", "note string"), `identifier_fields = ["id"]`))
+	l.Apply()
+	expect("id")
+
+	l.define(tableBlock("t", tableUnprotected, tableColumns("id int", "day date!", "note string"), `identifier_fields = ["id", "note", "nope"]`))
+	acctest.Says(t, l.Fail("plan"), "id cannot be an identifier field", "note cannot be an identifier field", "nope")
+
+	columns := tableColumns("key int!", "day date!", "note string")
+	l.define(tableBlock("t", tableUnprotected, columns, `renames = [{ from = "id", to = "key" }]`, `identifier_fields = ["key", "day"]`))
+	acctest.Says(t, l.Apply(), "identify rows by day, key instead of id")
+	expect("day", "key")
+
+	l.define(tableBlock("t", tableUnprotected, columns))
+	acctest.Says(t, l.Apply(), "stop identifying rows by day, key")
+	expect()
+}
+
+func TestAccTableWarnsOfAFailingJob(t *testing.T) {
+	l := newTableLake(t, acctest.Sandbox(t))
+	l.define(tableBlock("t", tableColumns("id int"), `maintenance = { snapshots = { min_to_keep = 5 } }`))
+	l.Apply()
+	l.outside("t", tablestore.Edit{Shape: iceberg.Definition{Properties: map[string]string{tablestore.MinToKeepProperty: "3"}}})
+	l.env.Settle()
+	l.env.Advance(48 * time.Hour)
+	acctest.Says(t, l.Run("plan", "-detailed-exitcode"), "The snapshots job of table sales.t is failing", "does not support Iceberg retention")
 }

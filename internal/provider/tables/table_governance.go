@@ -14,6 +14,7 @@ import (
 	"terraform-provider-lakehouse/internal/provider/lfschema"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 const (
@@ -32,7 +33,7 @@ type nextTable struct {
 // planGovernance refuses a rename that would expose something. What is unknown is judged in apply.
 func (p *tablePlanner) planGovernance(ctx context.Context) {
 	m := &p.Planned
-	moves := p.Changed("namespace", "name") && tfkit.Known(m.Namespace, m.Name)
+	moves := !m.inDatabase() && p.Changed("namespace", "name") && tfkit.Known(m.Namespace, m.Name)
 	renames := p.change != nil && p.change.Steps.Rename()
 	if !moves && !renames || p.Failed() || !p.TryConnect(ctx) {
 		return
@@ -104,7 +105,7 @@ func planSuccession(ctx context.Context, p *tfkit.Plan[tableModel]) {
 	shape.Columns, _ = fieldsOf(m.Columns)
 	shape.Renames = renamesOf(m.Renames)
 	var table catalog.Table
-	if tfkit.Known(m.Bucket, m.Namespace, m.Name) {
+	if m.nameIsKnown() {
 		table = m.ref(p.Call).Table
 	}
 	next := governance.NewSuccessor(table, shape)
@@ -125,10 +126,10 @@ func planSuccession(ctx context.Context, p *tfkit.Plan[tableModel]) {
 }
 
 // deleteOrReplace deletes a table, and hands its governance to its successor if it has one.
-func deleteOrReplace(ctx context.Context, call *tfkit.Call, ref s3tables.Ref) error {
+func deleteOrReplace(ctx context.Context, call *tfkit.Call, ref tablestore.Ref) error {
 	next := nextTableKey.Get(ctx, call)
 	if next == nil {
-		return call.AWS.Tables.Delete(ctx, ref)
+		return call.AWS.Tables.Of(ref.Table).Delete(ctx, ref)
 	}
 	if next.Table.Name == "" {
 		// A name that was unknown at plan most often stays.
@@ -144,12 +145,12 @@ func deleteOrReplace(ctx context.Context, call *tfkit.Call, ref s3tables.Ref) er
 
 // takeOverGovernance gives a new table the policy and governance of the one that it
 // replaces, if any. It reports false if the table has been deleted again.
-func takeOverGovernance(ctx context.Context, call *tfkit.Call, ref s3tables.Ref, shape iceberg.Definition) (stands bool) {
+func takeOverGovernance(ctx context.Context, call *tfkit.Call, ref tablestore.Ref, shape iceberg.Definition) (stands bool) {
 	name, old := ref.Database+"."+ref.Name, call.AWS.Handover.Tables.Take(ref.Table)
 	switch document, err := call.AWS.Governance.InheritPolicy(ctx, old, ref); {
 	case err != nil:
 		call.Error("Cannot give table "+name+" its policy", err)
-		if call.AWS.Tables.Delete(ctx, ref) == nil {
+		if call.AWS.Tables.Of(ref.Table).Delete(ctx, ref) == nil {
 			warnOfLostPredecessor(call, ref.Table, old)
 			return false
 		}
@@ -175,7 +176,7 @@ func warnOfLostPredecessor(call *tfkit.Call, table catalog.Table, old governance
 }
 
 // leaveInheritedPolicy lets the resource that declares a table's policy edit the one that the table has inherited.
-func leaveInheritedPolicy(call *tfkit.Call, ref s3tables.Ref, document string) {
+func leaveInheritedPolicy(call *tfkit.Call, ref tablestore.Ref, document string) {
 	key := policyAttachment[tablePolicyModel](nil, "").handoverKey(s3tables.BucketOrTable{ARN: ref.ARN})
 	call.AWS.Handover.Replaced.Leave(key, tablePolicyModel{policyField: policyField{types.StringValue(document)}})
 }

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,8 +13,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/gluetables"
+	"terraform-provider-lakehouse/internal/iceberg"
+	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 var maintenanceTypes = map[string]attr.Type{
@@ -22,7 +28,9 @@ var maintenanceTypes = map[string]attr.Type{
 		"target_file_size_mb": types.Int32Type,
 		"strategy":            types.StringType,
 	}},
-	"snapshots": types.ObjectType{AttrTypes: snapshotsTypes},
+	"snapshots":    types.ObjectType{AttrTypes: snapshotsTypes},
+	"orphan_files": types.ObjectType{AttrTypes: map[string]attr.Type{"enabled": types.BoolType, "min_age_days": types.Int32Type}},
+	"role_arn":     types.StringType,
 }
 
 var snapshotsTypes = map[string]attr.Type{
@@ -40,10 +48,15 @@ var misnamedInSnapshots = tfkit.MisnamedKeys{
 	{Key: "status", Advice: "write `enabled`, which is true or false"},
 }
 
+// misnamedInOrphans has hashicorp/aws's name. Without it, files would go after three days.
+var misnamedInOrphans = tfkit.MisnamedKeys{{Key: "orphan_file_retention_period_in_days", For: []string{"min_age_days"}}}
+
 // maintenanceArgumentTypes are the resource's. The data source has maintenanceTypes.
 var maintenanceArgumentTypes = map[string]attr.Type{
-	"compaction": maintenanceTypes["compaction"],
-	"snapshots":  types.ObjectType{AttrTypes: misnamedInSnapshots.Types(maps.Clone(snapshotsTypes))},
+	"compaction":   maintenanceTypes["compaction"],
+	"orphan_files": types.ObjectType{AttrTypes: misnamedInOrphans.Types(map[string]attr.Type{"enabled": types.BoolType, "min_age_days": types.Int32Type})},
+	"role_arn":     types.StringType,
+	"snapshots":    types.ObjectType{AttrTypes: misnamedInSnapshots.Types(maps.Clone(snapshotsTypes))},
 }
 
 func maintenanceArgument() tfkit.Argument {
@@ -57,14 +70,15 @@ func maintenanceArgument() tfkit.Argument {
 		Optional:            true,
 		MarkdownDescription: "Merging of small files.",
 		Attributes: map[string]schema.Attribute{
-			"enabled": flag("Whether compaction runs. AWS's default is true."),
+			"enabled": flag("Whether compaction runs. The default is true."),
 			"target_file_size_mb": number(int32validator.Between(64, 512),
 				"The size of merged files, from 64 to 512 MB. AWS's default is 512."),
 			"strategy": schema.StringAttribute{
 				Optional:   true,
-				Validators: oneOf(s3tables.CompactionStrategies),
-				MarkdownDescription: "One of `" + strings.Join(s3tables.CompactionStrategies, "`, `") + "`. " +
-					"The last two need `sort_by`. AWS's default is `auto`, which sorts if the table has a sort order.",
+				Validators: tfkit.OneOf(tablestore.CompactionStrategies...),
+				MarkdownDescription: "One of `" + strings.Join(tablestore.CompactionStrategies, "`, `") + "`. " +
+					"The last two need `sort_by`. `auto` sorts if the table has a sort order. " +
+					"AWS's default is `auto` on S3 Tables, and `binpack` in a database.",
 			},
 		},
 	}
@@ -73,18 +87,37 @@ func maintenanceArgument() tfkit.Argument {
 		MarkdownDescription: "Expiry of old snapshots, which ends time travel to them.",
 		Validators:          []validator.Object{misnamedInSnapshots},
 		Attributes: tfkit.Declare(misnamedInSnapshots, map[string]schema.Attribute{
-			"enabled":       flag("Whether snapshots expire. AWS's default is true."),
-			"min_to_keep":   number(int32validator.AtLeast(1), "How many snapshots stay, however old. AWS's default is 1."),
-			"max_age_hours": number(int32validator.AtLeast(1), "The age at which the others expire. AWS's default is 120."),
+			"enabled":     flag("Whether snapshots expire. The default is true."),
+			"min_to_keep": number(int32validator.AtLeast(1), "How many snapshots stay, however old. AWS's default is 1."),
+			"max_age_hours": number(int32validator.AtLeast(1), "The age at which the others expire. AWS's default is 120. "+
+				"In a database it is a multiple of 24."),
 		}),
+	}
+	orphans := schema.SingleNestedAttribute{
+		Optional:            true,
+		MarkdownDescription: "With `database`, the deletion of files in `location` that no snapshot refers to.",
+		Validators:          []validator.Object{misnamedInOrphans},
+		Attributes: tfkit.Declare(misnamedInOrphans, map[string]schema.Attribute{
+			"enabled": flag("Whether they are deleted. The default is true."),
+			"min_age_days": number(int32validator.AtLeast(1),
+				"How old such a file must be. Keep it above the time that your longest write takes. AWS's default is 3."),
+		}),
+	}
+	role := schema.StringAttribute{
+		Optional:            true,
+		Validators:          tfkit.Checked(func(text string) error { return fault.Needing(principal.CheckRoleARN(text), fault.NeedsServiceRole) }),
+		MarkdownDescription: "With `database`, the role that Glue's optimizers run as. It is required there.",
 	}
 	return tfkit.Argument{
 		Attribute: schema.SingleNestedAttribute{
 			Optional: true,
 			Computed: true,
-			MarkdownDescription: "The upkeep that S3 Tables runs by itself. A setting that the configuration never had " +
+			MarkdownDescription: "The upkeep that AWS runs by itself. S3 Tables runs its jobs unless they are switched off. " +
+				"In a database, each job that is named here gets a Glue table optimizer. A setting that the configuration never had " +
 				"is left alone; one that is taken out goes back to AWS's default.",
-			Attributes: map[string]schema.Attribute{"compaction": compaction, "snapshots": snapshots},
+			Attributes: map[string]schema.Attribute{
+				"compaction": compaction, "snapshots": snapshots, "orphan_files": orphans, "role_arn": role,
+			},
 		},
 		Owns: func(value attr.Value) map[string]string {
 			object, _ := value.(types.Object)
@@ -93,11 +126,18 @@ func maintenanceArgument() tfkit.Argument {
 	}
 }
 
-// maintenanceOf returns the settings that are neither null nor unknown.
-func maintenanceOf(value types.Object) s3tables.Maintenance {
-	settings := s3tables.Maintenance{}
+// maintenanceOf returns the settings that are neither null nor unknown. Beside a role, to name a job switches it on.
+func maintenanceOf(value types.Object) tablestore.Maintenance {
+	settings := tablestore.Maintenance{}
+	role, _ := value.Attributes()[tablestore.MaintenanceRole].(types.String)
+	if tfkit.IsSet(role) {
+		settings[tablestore.MaintenanceRole] = tfkit.Trimmed(role)
+	}
 	for job, element := range value.Attributes() {
 		object, _ := element.(types.Object)
+		if !role.IsNull() && tfkit.IsSet(object) {
+			settings[job+".enabled"] = "true"
+		}
 		for name, setting := range object.Attributes() {
 			if !tfkit.IsSet(setting) {
 				continue
@@ -116,14 +156,20 @@ func maintenanceOf(value types.Object) s3tables.Maintenance {
 }
 
 // maintenanceValue is the maintenance attribute that holds just these settings.
-func maintenanceValue(settings s3tables.Maintenance) types.Object {
+func maintenanceValue(settings tablestore.Maintenance) types.Object {
 	return maintenanceObject(maintenanceArgumentTypes, settings)
 }
 
-func maintenanceObject(jobTypes map[string]attr.Type, settings s3tables.Maintenance) types.Object {
-	jobs := map[string]attr.Value{}
+func maintenanceObject(jobTypes map[string]attr.Type, settings tablestore.Maintenance) types.Object {
+	if len(settings) == 0 {
+		return types.ObjectNull(jobTypes)
+	}
+	jobs := map[string]attr.Value{tablestore.MaintenanceRole: tfkit.StringOrNull(settings[tablestore.MaintenanceRole])}
 	for job, jobType := range jobTypes {
-		objectType, _ := jobType.(types.ObjectType)
+		objectType, isJob := jobType.(types.ObjectType)
+		if !isJob {
+			continue
+		}
 		values := map[string]attr.Value{}
 		for name, kind := range objectType.AttrTypes {
 			key := job + "." + name
@@ -149,8 +195,16 @@ func maintenanceObject(jobTypes map[string]attr.Type, settings s3tables.Maintena
 	return types.ObjectValueMust(jobTypes, jobs)
 }
 
-// maintenanceChanges is the settings to send, to go from state to plan.
-func maintenanceChanges(call *tfkit.Call, state, plan types.Object) s3tables.Maintenance {
-	return s3tables.MaintenanceChanges(
-		tfkit.EntryChanges(maintenanceOf(state), maintenanceOf(plan), call.Owned("maintenance")))
+// defaultMaintenance is what the table has where nothing is set.
+func (m *tableFields) defaultMaintenance(record tablestore.Record) tablestore.Maintenance {
+	if m.inDatabase() {
+		return gluetables.DefaultMaintenance(cmp.Or(record.Metadata, &iceberg.Metadata{}).Properties)
+	}
+	return s3tables.DefaultMaintenance()
+}
+
+// maintenanceChanges is the settings to send, to go from state to m: those that are set, and the defaults of those that are given up.
+func (m *tableFields) maintenanceChanges(call *tfkit.Call, state types.Object, record tablestore.Record) tablestore.Maintenance {
+	set, givenUp := tfkit.EntryChanges(maintenanceOf(state), maintenanceOf(m.Maintenance), call.Owned("maintenance"))
+	return m.defaultMaintenance(record).Only(givenUp).With(set)
 }

@@ -8,6 +8,7 @@ import (
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
 	"terraform-provider-lakehouse/internal/s3tables"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // leftoverTagKey is set while the protection tag is on a table only because this resource could not take it off.
@@ -17,20 +18,25 @@ type tableOperation = func(context.Context, *tfkit.Operation[tableModel])
 
 // taggingProtection makes an update bring the protection tag in line with deletion_protection.
 // A table that lacks it, as an imported one does, gets it from an update that writes anyway.
+// The mark of a table in a database is a property, which goes with the update's own commit.
 func taggingProtection(update tableOperation) tableOperation {
 	return func(ctx context.Context, op *tfkit.Operation[tableModel]) {
+		if op.State.inDatabase() {
+			update(ctx, op)
+			return
+		}
 		was, is := op.State.DeletionProtection.ValueBool(), op.Plan.DeletionProtection.ValueBool()
 		ref := op.State.ref(op.Call)
 		if was && !op.Failed() && !s3tables.LeavesRoomForProtection(tfkit.StringMap(op.Plan.TagsAll)) {
 			// The user's tags come first. If this one stays in their way, the update says so.
-			_ = op.AWS.Tables.SetProtection(ctx, ref, false)
+			_ = op.AWS.S3Tables.SetProtection(ctx, ref, false)
 		}
 		update(ctx, op)
-		due := was != is || is && op.Plan.writesOver(op.State) || leftoverTagKey.Get(ctx, op.Call)
+		due := op.Plan.marksProtection(op.State) || leftoverTagKey.Get(ctx, op.Call)
 		if op.Failed() || !due {
 			return
 		}
-		err := op.AWS.Tables.SetProtection(ctx, ref, is)
+		err := op.AWS.S3Tables.SetProtection(ctx, ref, is)
 		leftoverTagKey.Clear(ctx, op.Call)
 		if is {
 			warnIfUntagged(op.Report, err)
@@ -42,9 +48,14 @@ func taggingProtection(update tableOperation) tableOperation {
 	}
 }
 
+// marksProtection reports whether an update from state to m sets or takes off the table's mark of protection.
+func (m *tableModel) marksProtection(state tableModel) bool {
+	return !m.DeletionProtection.Equal(state.DeletionProtection) || m.DeletionProtection.ValueBool() && m.writesOver(state)
+}
+
 // writesOver reports whether an update from state to m changes anything in AWS.
 func (m *tableModel) writesOver(state tableModel) bool {
-	return m.label() != state.label() || !m.Columns.Equal(state.Columns) ||
+	return m.label() != state.label() || !m.Columns.Equal(state.Columns) || !m.Identifiers.Equal(state.Identifiers) ||
 		!partitionTerms.same(state.PartitionBy, m.PartitionBy) || !sortTerms.same(state.SortBy, m.SortBy) ||
 		!m.Properties.Equal(state.Properties) || !m.Maintenance.Equal(state.Maintenance) || !m.TagsAll.Equal(state.TagsAll)
 }
@@ -64,9 +75,9 @@ func unlessProtected(remove tableOperation) tableOperation {
 		refuseIfProtected(op.Report, op.State)
 		ref := op.State.ref(op.Call)
 		if !op.Failed() && !leftoverTagKey.Get(ctx, op.Call) {
-			switch err := op.AWS.Tables.CheckUnprotected(ctx, ref); {
+			switch err := op.AWS.Tables.Of(ref.Table).CheckUnprotected(ctx, ref); {
 			case err == nil, refusedAsProtected(op.Report, err):
-			case fault.AccessDenied(err):
+			case fault.AccessDenied(err) && !op.State.inDatabase():
 				op.Warn("Table deleted without a look at its tags", err,
 					"With s3tables:ListTagsForResource, a table that another state protects is left alone.")
 			default:
@@ -85,16 +96,16 @@ func unlessProtected(remove tableOperation) tableOperation {
 func refuseIfProtected(report tfkit.Report, state tableModel) {
 	if state.DeletionProtection.ValueBool() {
 		report.On("deletion_protection").Errorf("Table is protected from deletion",
-			"Deleting the table %s would delete all of its data for good, and deletion_protection is on. "+
+			"Deleting the table %s would %s, and deletion_protection is on. "+
 				"To delete it, apply deletion_protection = false first. "+
 				"To keep it but stop managing it, use a removed block with destroy = false.\n\n"+
 				"If create_before_destroy has left it deposed, neither reaches it. Then run terraform state rm with its "+
-				"address, which forgets its successor too, and import the table that is to stay.", state.label())
+				"address, which forgets its successor too, and import the table that is to stay.", state.label(), state.loss())
 	}
 }
 
-func refuseIfHoldsData(ctx context.Context, call *tfkit.Call, ref s3tables.Ref) {
-	switch holds, err := call.AWS.Tables.HoldsData(ctx, ref); {
+func refuseIfHoldsData(ctx context.Context, call *tfkit.Call, ref tablestore.Ref) {
+	switch holds, err := call.AWS.S3Tables.HoldsData(ctx, ref); {
 	case err != nil:
 		call.Error("Cannot delete the table", err, tableCure(err)...)
 	case holds:
@@ -103,9 +114,9 @@ func refuseIfHoldsData(ctx context.Context, call *tfkit.Call, ref s3tables.Ref) 
 	}
 }
 
-// refusedAsProtected reports err if that is a refusal to delete tables that have the protection tag.
+// refusedAsProtected reports err if that is a refusal to delete tables that have the mark of protection.
 func refusedAsProtected(report tfkit.Report, err error, cure ...string) bool {
-	refusal, refused := errors.AsType[*s3tables.ProtectedError](err)
+	refusal, refused := errors.AsType[*tablestore.ProtectedError](err)
 	if !refused {
 		return false
 	}
@@ -114,10 +125,13 @@ func refusedAsProtected(report tfkit.Report, err error, cure ...string) bool {
 	if len(refusal.Tables) > 1 {
 		names = tableNames(refusal.Tables)
 	}
+	mark := "tag " + s3tables.ProtectionTag
+	unmark := fmt.Sprintf("take the tag off:\n\n  aws s3tables untag-resource --resource-arn %s --tag-keys %s", first.ARN, s3tables.ProtectionTag)
+	if !first.Catalog.IsS3Tables() {
+		mark, unmark = "property "+tablestore.ProtectionProperty, "import it as a lakehouse_table, and apply that there."
+	}
 	report.Error("Table is protected from deletion",
-		fmt.Errorf("deletion_protection is on for %s, as the tag %s shows", names, s3tables.ProtectionTag),
-		append(cure, fmt.Sprintf("To lose a table with all of its data, first apply deletion_protection = false "+
-			"where it is managed. If it no longer is, take the tag off:\n\n"+
-			"  aws s3tables untag-resource --resource-arn %s --tag-keys %s", first.ARN, s3tables.ProtectionTag))...)
+		fmt.Errorf("deletion_protection is on for %s, as the %s shows", names, mark),
+		append(cure, "To lose a table, first apply deletion_protection = false where it is managed. If it no longer is, "+unmark)...)
 	return true
 }

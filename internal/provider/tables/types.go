@@ -1,4 +1,4 @@
-// Package tables holds the provider's types for table buckets, namespaces, tables, their policies and replication.
+// Package tables holds the provider's types for table buckets, namespaces, databases, tables, their policies and replication.
 package tables
 
 import "terraform-provider-lakehouse/internal/provider/tfkit"
@@ -8,6 +8,7 @@ func Types() []tfkit.Type {
 	return []tfkit.Type{
 		bucketResource(), bucketDataSource(), bucketList(),
 		namespaceResource(), namespaceList(),
+		databaseResource(), databaseDataSource(), databaseList(),
 		tableResource(), tableDataSource(), tableList(),
 		bucketPolicyResource(), tablePolicyResource(), replicationResource(), replicationStatusDataSource(),
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/glue"
 )
 
 // advice says how a configuration provides what a domain package needs.
@@ -29,6 +30,8 @@ var advice = map[fault.Need]string{
 	fault.NeedsGlueRole:      `A lakehouse_service_role with service = "glue" trusts it.`,
 	fault.NeedsDefinerPolicy: `lakehouse_streamlined_policy_document gives the role what it needs, with access = "materialized_view" ` +
 		`on the view's database, "read" on each source, and the same scratch_location in glue_job.`,
+	fault.NeedsOptimizerPolicy: `lakehouse_streamlined_policy_document gives the role what it needs, with access = "maintain" and the table's location.`,
+	fault.NeedsViewDefiner:     `A lakehouse_service_role with service = "view_definer" trusts both.`,
 	fault.NeedsViewOpened: "To let IAM decide who reads a view, set grant_iam_access = true on lakehouse_materialized_view, " +
 		"which grants it to IAM_ALLOWED_PRINCIPALS.",
 	fault.NeedsViewJob:          "Use lakehouse_materialized_view, and lakehouse_mv_refresh to refresh it.",
@@ -49,4 +52,18 @@ func WithAdvice(detail string, needs fault.Need) string {
 		return detail
 	}
 	return detail + "\n\n" + strings.Join(sentences, " ")
+}
+
+// TypeFor says which resource type manages a kind of entry of the Data Catalog.
+func TypeFor(kind glue.Kind) string {
+	switch kind {
+	case glue.IcebergTable:
+		return "Use lakehouse_table for it."
+	case glue.AthenaView, glue.CatalogView:
+		return "Use lakehouse_view for it."
+	case glue.MaterializedView:
+		return "Use lakehouse_materialized_view for it."
+	default:
+		return "Hive tables and resource links stay with hashicorp/aws, as aws_glue_catalog_table."
+	}
 }

@@ -3,6 +3,7 @@ package tfkit
 import (
 	"context"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -31,6 +32,8 @@ type Provider struct {
 	// refreshed is set once this process has refreshed a resource. It only
 	// decides whether a respelled collection may plan empty; see settle.
 	refreshed atomic.Bool
+	// changing holds the names of the types of which this process has planned a change.
+	changing sync.Map
 }
 
 // Call is one request from Terraform to one of the provider's types.

@@ -3,6 +3,7 @@ package tfkit
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -70,4 +71,23 @@ func (r *resourceCall[M]) move(ctx context.Context, req resource.MoveStateReques
 	if to.Identity != nil && resp.TargetIdentity != nil {
 		r.Identity.write(ctx, to.Report, resp.TargetIdentity, to.Identity, to.Scope)
 	}
+}
+
+// GlueObject is what a move needs of the state of an aws_glue_catalog_database or an aws_glue_catalog_table.
+type GlueObject struct {
+	CatalogID string `json:"catalog_id"`
+	Database  string `json:"database_name"`
+	Name      string `json:"name"`
+}
+
+// MoveFromGlue is MoveFrom for an object of the default catalog.
+func MoveFromGlue[M any](sourceType string, convert func(GlueObject, *Moved[M])) []Mover[M] {
+	return []Mover[M]{MoveFrom(func(_ context.Context, source GlueObject, to *Moved[M]) error {
+		if !catalog.IsAccountID(source.CatalogID) {
+			return fmt.Errorf("%s is in the catalog %q, and not in an account's default catalog", source.Name, source.CatalogID)
+		}
+		to.Scope.Account = source.CatalogID
+		convert(source, to)
+		return nil
+	}, sourceType)}
 }

@@ -64,6 +64,16 @@ func (p *Plan[M]) ConfigValue(ctx context.Context, argument string) attr.Value {
 // Replacing names the arguments that make the step a Replace.
 func (p *Plan[M]) Replacing() []string { return p.replacing }
 
+// OthersChange reports whether a resource of another type has planned a change, as far as this plan has got.
+// That includes all that this resource depends on. What AWS shows now may then be different at apply.
+func (p *Plan[M]) OthersChange() (found bool) {
+	p.Provider.changing.Range(func(name, _ any) bool {
+		found = name != p.resource.Name
+		return !found
+	})
+	return found
+}
+
 // ModifyPlan is the plan pass. Its order is fixed: respell, keep what is not
 // owned, settle, replace, and then the type's own rule.
 func (r *resourceCall[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
@@ -94,6 +104,9 @@ func (r *resourceCall[M]) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 	if p.Step == Update {
 		p.settle()
+	}
+	if p.Step != Keep {
+		p.Provider.changing.Store(r.Name, true)
 	}
 	if p.touchesObject(ctx) {
 		p.TryConnect(ctx) // This refuses another account or Region, also where nothing was refreshed.

@@ -42,6 +42,8 @@ type Resource[M any] struct {
 	// Moves are the types of hashicorp/aws whose state a moved block can hand over.
 	Moves []Mover[M]
 
+	// UntaggedWith names an argument with which the object takes no tags, and so none of the provider's default tags.
+	UntaggedWith string
 	// Global is for an object that is the same in every Region.
 	Global bool
 

@@ -85,6 +85,14 @@ func (p *Plan[M]) heeded(tags map[string]string) map[string]string {
 func (p *Plan[M]) planTagsAll(ctx context.Context) {
 	a, before, tags := p.resource.attribute(tagsName), p.prior[tagsAllName], p.planned[tagsName]
 	p.planned[tagsAllName], p.changed[tagsAllName] = tftypes.NewValue(tags.Type(), tftypes.UnknownValue), true
+	if untagged := p.config[p.resource.UntaggedWith]; p.resource.UntaggedWith != "" && !untagged.IsNull() {
+		if p.Step == Update {
+			p.planned[tagsAllName], p.changed[tagsAllName] = before, false
+		} else if untagged.IsKnown() {
+			p.planned[tagsAllName] = tftypes.NewValue(tags.Type(), map[string]tftypes.Value{})
+		}
+		return
+	}
 	if !tags.IsFullyKnown() || p.Provider.DefaultTagsUnknown {
 		return
 	}

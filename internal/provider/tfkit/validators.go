@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -127,4 +128,14 @@ func (n elementNeeds) ValidateObject(_ context.Context, req validator.ObjectRequ
 			report.Errorf("Missing required attribute", "%s needs %s. Set it.", req.Path, name)
 		}
 	}
+}
+
+// OneOf admits the choices in any letter case.
+func OneOf(choices ...string) []validator.String {
+	return Checked(func(text string) error {
+		if slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(text, choice) }) {
+			return nil
+		}
+		return fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", "))
+	})
 }

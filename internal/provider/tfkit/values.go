@@ -3,6 +3,7 @@ package tfkit
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -135,4 +136,20 @@ func Fields(object tftypes.Value) map[string]tftypes.Value {
 		return nil
 	}
 	return fields
+}
+
+// RefreshText is what AWS shows of a string, in the spelling of prior if same says that it means the same.
+func RefreshText(prior types.String, actual string, same func(a, b string) bool) types.String {
+	if IsSet(prior) && (prior.ValueString() == actual || same != nil && same(prior.ValueString(), actual)) {
+		return prior
+	}
+	return StringOrNull(actual)
+}
+
+// TimeOrNull is a time in RFC 3339, and null for the zero time.
+func TimeOrNull(t time.Time) types.String {
+	if t.IsZero() {
+		return types.StringNull()
+	}
+	return types.StringValue(t.UTC().Format(time.RFC3339))
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/list/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-lakehouse/internal/mv"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
 )
 
@@ -15,9 +14,9 @@ type listModel struct {
 	Database types.String `tfsdk:"database"`
 }
 
-func viewList() tfkit.List[listModel, viewModel] {
-	return tfkit.List[listModel, viewModel]{
-		Resource:    viewResource(),
+func mvList() tfkit.List[listModel, mvModel] {
+	return tfkit.List[listModel, mvModel]{
+		Resource:    mvResource(),
 		Description: "Finds the materialized views of a catalog, or of one database in it.",
 		Attributes: map[string]schema.Attribute{
 			"catalog": tfkit.CatalogAttribute(),
@@ -27,22 +26,26 @@ func viewList() tfkit.List[listModel, viewModel] {
 				MarkdownDescription: "The database or namespace to look in. Left out, it is all of them.",
 			},
 		},
-		Find: findViews,
+		Find: findMVs,
 	}
 }
 
-func findViews(ctx context.Context, q *tfkit.Query[viewModel], config listModel) {
+func findMVs(ctx context.Context, q *tfkit.Query[mvModel], config listModel) {
 	in := q.Catalog(config.Catalog)
 	if q.Failed() {
 		return
 	}
-	views, err := q.AWS.Views.List(ctx, in, config.Database.ValueString())
+	views, err := q.AWS.MaterializedViews.List(ctx, in, config.Database.ValueString())
 	if err != nil {
 		q.Error("Cannot list materialized views", err)
 		return
 	}
 	for _, view := range views {
-		if !q.Emit(mv.ID(q.Scope(), view.Table), foundView(q.Scope(), view)) {
+		m := foundMV(q.Scope(), q.Blank, view)
+		if q.WholeState {
+			m.readLayout(ctx, q.Call, view)
+		}
+		if !q.Emit(q.Scope().TableID(view.Table), m) {
 			return
 		}
 	}

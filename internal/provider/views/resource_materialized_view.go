@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,8 +31,10 @@ const (
 	notesKey tfkit.Private[mv.Notes] = "view"
 )
 
-type viewModel struct {
-	viewFacts
+type mvModel struct {
+	mvFacts
+	PartitionBy types.List   `tfsdk:"partition_by"`
+	Properties  types.Map    `tfsdk:"properties"`
 	Scratch     types.String `tfsdk:"scratch_location"`
 	Aliases     types.Map    `tfsdk:"catalog_aliases"`
 	GlueVersion types.String `tfsdk:"glue_version"`
@@ -40,8 +43,8 @@ type viewModel struct {
 	Accepted    types.Set    `tfsdk:"accept_exposure_to"`
 }
 
-// foundView is the state of an imported or listed view.
-func foundView(scope catalog.Scope, view mv.View) viewModel {
+// foundMV is the state of an imported or listed view.
+func foundMV(scope catalog.Scope, m mvModel, view mv.View) mvModel {
 	aliases := map[string]string{}
 	for alias, id := range view.Aliases() {
 		aliases[alias] = id.Path()
@@ -49,18 +52,18 @@ func foundView(scope catalog.Scope, view mv.View) viewModel {
 			aliases[alias] = id.Account
 		}
 	}
-	m := viewModel{Aliases: tfkit.MapOrNull(aliases), Accepted: types.SetNull(types.StringType), Job: noJob()}
+	m.Aliases = tfkit.MapOrNull(aliases)
 	m.Catalog = tfkit.StringOrNull(scope.Short(view.Catalog))
 	m.Database, m.Name = types.StringValue(view.Database), types.StringValue(view.Name)
-	m.setAll(view)
-	if view.Schedule.Check(mv.DefaultGlueVersion) != nil {
+	m.setAll(scope, view, mv.LastRefresh{})
+	if !view.Managed && view.Schedule.Check(mv.DefaultGlueVersion) != nil {
 		m.GlueVersion = types.StringValue(mv.MinutesGlueVersion.String())
 	}
 	return m
 }
 
 // schedule reads a refresh_every that has been validated, or that came from AWS.
-func (m viewModel) schedule() mv.Schedule {
+func (m mvModel) schedule() mv.Schedule {
 	schedule, _ := mv.ParseSchedule(m.RefreshEvery.ValueString())
 	return schedule
 }
@@ -68,7 +71,7 @@ func (m viewModel) schedule() mv.Schedule {
 // spec turns a model whose arguments are valid and known into what the domain
 // package takes. resolve says what a catalog's text means. An imported view may
 // have a query that the provider would refuse, and gets none.
-func (m viewModel) spec(report tfkit.Report, resolve func(string) (catalog.ID, error)) mv.Spec {
+func (m mvModel) spec(report tfkit.Report, resolve func(string) (catalog.ID, error)) mv.Spec {
 	spec := mv.Spec{
 		View:      catalog.Table{Database: m.Database.ValueString(), Name: m.Name.ValueString()},
 		Definer:   tfkit.Trimmed(m.Definer),
@@ -77,6 +80,10 @@ func (m viewModel) spec(report tfkit.Report, resolve func(string) (catalog.ID, e
 		Aliases:   map[string]catalog.ID{},
 		Glue:      mv.DefaultGlueVersion,
 		Job:       jobOptions(m.Job),
+		Layout:    mv.Layout{Managed: m.Managed.ValueBool(), PartitionBy: termsOf(m.PartitionBy), Properties: tfkit.StringMap(m.Properties)},
+	}
+	if spec.Managed {
+		spec.Glue = mv.ManagedGlueVersion
 	}
 	spec.Query, _ = mv.ParseQuery(m.Query.ValueString())
 	if version, err := mv.ParseGlueVersion(m.GlueVersion.ValueString()); err == nil {
@@ -100,7 +107,7 @@ func (m viewModel) spec(report tfkit.Report, resolve func(string) (catalog.ID, e
 }
 
 // specToApply is spec with the provider's defaults.
-func (m viewModel) specToApply(call *tfkit.Call) mv.Spec {
+func (m mvModel) specToApply(call *tfkit.Call) mv.Spec {
 	spec := m.spec(call.Report, call.Scope().Catalog)
 	spec.JobTags, spec.Consent = call.Provider.DefaultTags, lfschema.Consent(call, m.Accepted)
 	if scratch := m.scratch(call.Provider); tfkit.IsSet(scratch) {
@@ -113,7 +120,7 @@ func (m viewModel) specToApply(call *tfkit.Call) mv.Spec {
 	return spec
 }
 
-func (m viewModel) scratch(provider *tfkit.Provider) types.String {
+func (m mvModel) scratch(provider *tfkit.Provider) types.String {
 	if m.Scratch.IsNull() {
 		return provider.ScratchLocation
 	}
@@ -126,20 +133,20 @@ func catalogOfAnyAccount(text string) (catalog.ID, error) {
 	return catalog.ID{Bucket: ref.Bucket}, err
 }
 
-func viewResource() tfkit.Resource[viewModel] {
-	return tfkit.Resource[viewModel]{
-		Name: viewTypeName,
+func mvResource() tfkit.Resource[mvModel] {
+	return tfkit.Resource[mvModel]{
+		Name: mvTypeName,
 		Description: "An Iceberg materialized view in the Glue Data Catalog, on S3 Tables or in a general bucket. " +
 			"Each change runs as a short-lived Glue Spark job.",
-		Attributes: viewAttributes(),
+		Attributes: mvAttributes(),
 		Timeouts:   tfkit.Timeouts{Create: changeTimeout, Read: readTimeout, Update: changeTimeout, Delete: changeTimeout},
-		Identity: &tfkit.IdentitySpec[viewModel]{
+		Identity: &tfkit.IdentitySpec[mvModel]{
 			Attributes: map[string]identityschema.Attribute{
 				"catalog":  tfkit.OptionalID(tfkit.CatalogDescription),
 				"database": tfkit.RequiredID(databaseDescription),
 				"name":     tfkit.RequiredID(nameDescription),
 			},
-			Of: func(call *tfkit.Call, m viewModel) tfkit.Identity {
+			Of: func(call *tfkit.Call, m mvModel) tfkit.Identity {
 				in := types.StringValue(call.Catalog(m.Catalog).Glue())
 				return tfkit.Identity{"catalog": in, "database": m.Database, "name": m.Name}
 			},
@@ -147,23 +154,23 @@ func viewResource() tfkit.Resource[viewModel] {
 				return id.Text("catalog") + "." + id.Text("database") + "." + id.Text("name")
 			},
 		},
-		Describe: func(m viewModel) string {
-			return "materialized view " + m.Database.ValueString() + "." + m.Name.ValueString()
-		},
-		Validate: validateView,
-		Plan:     planView,
-		Create:   createView,
-		Read:     readView,
-		Update:   updateView,
-		Delete:   deleteView,
-		Import:   importView,
+		Describe: func(m mvModel) string { return "materialized view " + m.label() },
+		Validate: validateMV,
+		Plan:     planMV,
+		Create:   createMV,
+		Read:     readMV,
+		Update:   updateMV,
+		Delete:   deleteMV,
+		Import:   importMV,
 
 		// A view's jobs run as its definer, which has to be a role of the provider's account.
-		ReleasedHome: func(m viewModel) tfkit.Home { return tfkit.HomeOf(m.Definer) },
+		ReleasedHome: func(m mvModel) tfkit.Home { return tfkit.HomeOf(m.Definer) },
+		// A state without a record of what it owns is the first release's, or an import's. Neither has declared a layout.
+		ReleasedOwnership: func(context.Context, *tfkit.Call) tfkit.Ownership { return tfkit.Ownership{} },
 	}
 }
 
-func viewAttributes() map[string]schema.Attribute {
+func mvAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"database": tfkit.Argument{Attribute: nameAttribute(databaseDescription), Replaces: tfkit.Always},
 		"name":     tfkit.Argument{Attribute: nameAttribute(nameDescription), Replaces: tfkit.Always},
@@ -232,7 +239,10 @@ func viewAttributes() map[string]schema.Attribute {
 			},
 			Same: tfkit.SameParsed(mv.ParseGlueVersion),
 		},
-		"job": jobAttribute(),
+		"managed":      managedArgument(),
+		"partition_by": partitionArgument(),
+		"properties":   propertiesArgument(),
+		"job":          jobAttribute(),
 		"grant_iam_access": schema.BoolAttribute{
 			Optional: true,
 			MarkdownDescription: "Whether `IAM_ALLOWED_PRINCIPALS` holds the view, " +
@@ -241,7 +251,9 @@ func viewAttributes() map[string]schema.Attribute {
 				"and later changes to that grant are left alone.",
 		},
 		"accept_exposure_to": lfschema.AcceptExposureAttribute("in a source, through this view, once it is created or rebuilt"),
-		"columns":            columnsAttribute(),
+		"columns":            columnsAttribute(mvColumnsDescription),
+		"sources":            sourcesAttribute(),
+		"last_refresh":       lastRefreshAttribute(),
 		"incremental_blockers": schema.ListAttribute{
 			Computed:            true,
 			ElementType:         types.StringType,
@@ -259,14 +271,17 @@ func sameAliases(before, after types.Map) bool {
 	})
 }
 
-// validateView leaves what is wrong with one attribute alone to that attribute's validator.
-func validateView(_ context.Context, report tfkit.Report, config viewModel) {
+// validateMV leaves what is wrong with one attribute alone to that attribute's validator.
+func validateMV(_ context.Context, report tfkit.Report, config mvModel) {
 	var badCatalogs diag.Diagnostics
 	spec := config.spec(tfkit.ReportTo(&badCatalogs), catalogOfAnyAccount)
-	if _, err := mv.ParseGlueVersion(config.GlueVersion.ValueString()); err == nil || config.GlueVersion.IsNull() {
+	if _, err := mv.ParseGlueVersion(config.GlueVersion.ValueString()); err == nil || config.GlueVersion.IsNull() && !config.Managed.IsUnknown() {
 		if err := spec.Schedule.Check(spec.Glue); err != nil {
 			report.On("refresh_every").Invalid(err)
 		}
+	}
+	if !config.GlueVersion.IsUnknown() && !badCatalogs.HasError() {
+		validateLayout(report, config, spec)
 	}
 	if spec.View.Catalog.IsS3Tables() && mv.CheckIdentifier(spec.View.Name) == nil {
 		if err := catalog.CheckTableName(spec.View.Name); err != nil {
@@ -291,25 +306,30 @@ func validateView(_ context.Context, report tfkit.Report, config viewModel) {
 	}
 }
 
-func planView(ctx context.Context, p *tfkit.Plan[viewModel]) {
+func planMV(ctx context.Context, p *tfkit.Plan[mvModel]) {
 	if p.Step == tfkit.Destroy {
 		return
 	}
 	p.Planned.Blockers = blockersValue(p.Planned.Query)
-	to, builds := p.Planned, true
-	var from *viewModel
+	warnOfFailedRefresh(p.Report, p.State)
+	configured, _ := p.ConfigValue(ctx, "properties").(types.Map)
+	declared := slices.Collect(maps.Keys(configured.Elements()))
+	to, builds := p.Planned.declaring(declared), true
+	var from *mvModel
 	switch p.Step {
 	case tfkit.Keep, tfkit.Update:
 		// A name that is unknown is taken to stay.
-		from, to.viewName = &p.State, p.State.viewName
+		from, to.viewName = new(p.State.declaring(declared, p.Owned("properties"))), p.State.viewName
 		update := mv.PlanUpdate(
 			from.spec(tfkit.Aside(), catalogOfAnyAccount), to.spec(tfkit.Aside(), catalogOfAnyAccount),
-			tfkit.Known(to.Query, to.Definer, to.Aliases), notesKey.Get(ctx, p.Call))
+			tfkit.Known(to.Query, to.Definer, to.Aliases, to.Managed, to.PartitionBy, to.Properties), notesKey.Get(ctx, p.Call))
 		warn(p.Report, update.Warnings)
 		builds = update.Rebuilds
 		p.Planned.Columns, p.Planned.Location = from.Columns, from.Location
+		p.Planned.Sources, p.Planned.LastRefresh = from.Sources, from.LastRefresh
 		if update.ReadsBack {
 			p.Planned.Columns, p.Planned.Location = types.ListUnknown(columnType), types.StringUnknown()
+			p.Planned.Sources, p.Planned.LastRefresh = types.ListUnknown(types.StringType), types.ObjectUnknown(lastRefreshTypes)
 		} else if p.Step == tfkit.Keep {
 			// Another release's wording is no reason for an update.
 			p.Planned.Blockers = from.Blockers
@@ -330,6 +350,14 @@ func planView(ctx context.Context, p *tfkit.Plan[viewModel]) {
 		for _, problem := range spec.Unbuildable() {
 			p.On("query").Invalid(problem)
 		}
+		if err := spec.CheckManaged(); err != nil && tfkit.Known(to.Catalog, to.GlueVersion) {
+			p.On("glue_version").Invalid(err)
+		}
+		if doubt, err := spec.CheckPartitions(); err != nil {
+			p.On("partition_by").Invalid(err)
+		} else if doubt != nil {
+			p.On("partition_by").Warn("AWS may refuse this partitioning", doubt)
+		}
 		if doubt := spec.Query.Doubt(); doubt != nil {
 			p.On("query").Warn("AWS may be unable to refresh this view", doubt)
 		}
@@ -341,11 +369,14 @@ func planView(ctx context.Context, p *tfkit.Plan[viewModel]) {
 }
 
 // planAccess says what building the view would do to access. from is nil unless it is a rebuild.
-func planAccess(ctx context.Context, call *tfkit.Call, from *viewModel, to viewModel) {
+func planAccess(ctx context.Context, call *tfkit.Call, from *mvModel, to mvModel) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	known := tfkit.Known(to.Catalog, to.Database, to.Name, to.Query, to.Aliases, to.IAMAccess, to.Accepted)
-	if !known || !call.TryConnect(ctx) {
+	if !tfkit.Known(to.Catalog, to.Database, to.Name) || !call.TryConnect(ctx) {
+		return
+	}
+	call.AWS.Views.ExpectAny(to.resolve(call))
+	if !tfkit.Known(to.Query, to.Aliases, to.IAMAccess, to.Accepted) {
 		return
 	}
 	var before *mv.Spec
@@ -357,34 +388,34 @@ func planAccess(ctx context.Context, call *tfkit.Call, from *viewModel, to viewM
 		return
 	}
 	after.Consent = lfschema.Consent(call, to.Accepted)
-	warnings, err := call.AWS.Views.PlanAccess(ctx, before, after)
+	warnings, err := call.AWS.MaterializedViews.PlanAccess(ctx, before, after)
 	warn(call.Report, warnings)
 	if err != nil && !refuseExposure(call.Report, after.View, err) {
 		lfschema.WarnOfUnknownExposure(call.Report, "materialized view "+after.View.Database+"."+after.View.Name, err)
 	}
 }
 
-func createView(ctx context.Context, op *tfkit.Operation[viewModel]) {
+func createMV(ctx context.Context, op *tfkit.Operation[mvModel]) {
 	spec := op.Plan.specToApply(op.Call)
 	if op.Failed() {
 		return
 	}
-	outcome, err := op.AWS.Views.Create(ctx, spec)
+	outcome, err := op.AWS.MaterializedViews.Create(ctx, spec)
 	warn(op.Report, outcome.Warnings)
 	switch {
 	case errors.Is(err, fault.ErrExists):
-		op.AlreadyExists("Materialized view "+spec.View.String(), mv.ID(op.Scope(), spec.View))
+		op.AlreadyExists("Materialized view "+spec.View.String(), op.Scope().TableID(spec.View))
 	case err != nil:
 		fail(op.Report, "create", spec.View, err)
 	}
 	if outcome.View != nil {
-		op.Plan.setComputed(*outcome.View)
+		op.Plan.setComputed(op.Scope(), *outcome.View, mv.LastRefresh{})
 		notesKey.Set(ctx, op.Call, outcome.Notes())
 		op.Save(op.Plan)
 	}
 }
 
-func readView(ctx context.Context, op *tfkit.Operation[viewModel]) {
+func readMV(ctx context.Context, op *tfkit.Operation[mvModel]) {
 	m, name, notes := op.State, op.State.resolve(op.Call), notesKey.Get(ctx, op.Call)
 	if op.Failed() {
 		return
@@ -396,7 +427,7 @@ func readView(ctx context.Context, op *tfkit.Operation[viewModel]) {
 		IAMAccess: m.IAMAccess.ValueBoolPointer(),
 		Notes:     notes,
 	}
-	now, err := op.AWS.Views.Read(ctx, name, before)
+	now, err := op.AWS.MaterializedViews.Read(ctx, name, before)
 	if err != nil {
 		fail(op.Report, "read", name, err)
 		return
@@ -420,46 +451,64 @@ func readView(ctx context.Context, op *tfkit.Operation[viewModel]) {
 		if now.Recorded.Schedule != before.Schedule {
 			m.RefreshEvery = scheduleValue(now.Recorded.Schedule)
 		}
-		m.setComputed(now.View)
+		if tfkit.IsSet(m.Managed) || now.View.Managed {
+			m.Managed = types.BoolValue(now.View.Managed)
+		}
+		last, err := op.AWS.MaterializedViews.LastRefresh(ctx, now.View)
+		m.setComputed(op.Scope(), now.View, last)
+		if err != nil {
+			op.Warn("Cannot list the refreshes of materialized view "+name.String(), err, "last_refresh stays as it was.")
+			m.LastRefresh = op.State.LastRefresh
+		}
+		if rebuiltKey.Get(ctx, op.Call) {
+			m = m.declaring(op.Owned("properties"))
+		}
 		notesKey.Set(ctx, op.Call, now.Recorded.Notes)
 		op.Save(m)
 	}
 }
 
-func updateView(ctx context.Context, op *tfkit.Operation[viewModel]) {
-	from, to := op.State.specToApply(op.With(tfkit.Aside())), op.Plan.specToApply(op.Call)
+func updateMV(ctx context.Context, op *tfkit.Operation[mvModel]) {
+	declared := slices.Collect(maps.Keys(op.Declared(ctx, "properties")))
+	from := op.State.declaring(declared, op.Owned("properties")).specToApply(op.With(tfkit.Aside()))
+	to := op.Plan.declaring(declared).specToApply(op.Call)
 	notes := notesKey.Get(ctx, op.Call)
 	if op.Failed() {
 		return
 	}
-	outcome, err := op.AWS.Views.Update(ctx, from, to, notes.AccessOwed)
+	outcome, err := op.AWS.MaterializedViews.Update(ctx, from, to, notes.AccessOwed)
 	warn(op.Report, outcome.Warnings)
 	if err != nil {
 		// The prior state stays, and the next refresh reads how far the change got.
 		fail(op.Report, "update", to.View, err)
 		return
 	}
+	if mv.NeedsRebuild(from, to) {
+		rebuiltKey.Set(ctx, op.Call, true)
+	}
 	if op.Plan.Columns.IsUnknown() {
-		op.Plan.setComputed(*outcome.View)
+		// The next refresh fills in what cannot be read now.
+		last, _ := op.AWS.MaterializedViews.LastRefresh(ctx, *outcome.View)
+		op.Plan.setComputed(op.Scope(), *outcome.View, last)
 	}
 	notesKey.Set(ctx, op.Call, outcome.Notes())
 	op.Save(op.Plan)
 }
 
-func deleteView(ctx context.Context, op *tfkit.Operation[viewModel]) {
+func deleteMV(ctx context.Context, op *tfkit.Operation[mvModel]) {
 	spec := op.State.specToApply(op.Call)
 	last := mv.LastSeen{Location: op.State.Location.ValueString(), AccessOwed: notesKey.Get(ctx, op.Call).AccessOwed}
 	if op.Failed() {
 		return
 	}
-	warnings, err := op.AWS.Views.Delete(ctx, spec, last)
+	warnings, err := op.AWS.MaterializedViews.Delete(ctx, spec, last)
 	warn(op.Report, warnings)
 	if err != nil {
 		fail(op.Report, "drop", spec.View, err)
 	}
 }
 
-func importView(ctx context.Context, op *tfkit.Operation[viewModel], id string) {
+func importMV(ctx context.Context, op *tfkit.Operation[mvModel], id string) {
 	in, database, table, err := mv.ParseID(id)
 	if err != nil {
 		op.Error("Invalid import id", err)
@@ -469,10 +518,12 @@ func importView(ctx context.Context, op *tfkit.Operation[viewModel], id string) 
 	if op.Failed() {
 		return
 	}
-	view, err := op.AWS.Views.Get(ctx, name)
+	view, err := op.AWS.MaterializedViews.Get(ctx, name)
 	if err != nil {
 		fail(op.Report, "import", name, err)
 		return
 	}
-	op.Save(foundView(op.Scope(), view))
+	m := foundMV(op.Scope(), op.State, view)
+	m.readLayout(ctx, op.Call, view)
+	op.Save(m)
 }

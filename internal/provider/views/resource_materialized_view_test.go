@@ -68,6 +68,8 @@ func TestAccMaterializedView(t *testing.T) {
 		resource.TestStep{
 			ResourceName: viewAddress, ImportState: true, ImportStateId: env.Name("lake") + "/sales/v",
 			ImportStateVerify: true, ImportStateVerifyIdentifierAttribute: "name",
+			// An import takes on the layout that this configuration leaves out.
+			ImportStateVerifyIgnore: []string{"managed", "properties"},
 		},
 		resource.TestStep{
 			Config: config(providertest.ViewTotals, `refresh_every = "1d"`),
@@ -174,7 +176,7 @@ resource "lakehouse_materialized_view" "v" {
 		View: view, Query: query, Definer: env.Role("definer"), Glue: mv.DefaultGlueVersion,
 		Scratch: catalog.Location{Bucket: "scratch", Prefix: "glue"}, IAMAccess: new(false),
 	}
-	if _, err := accesstest.Services(env.Clients()).Views.Update(t.Context(), mv.Spec{View: view}, other, false); err != nil {
+	if _, err := accesstest.Services(env.Clients()).MaterializedViews.Update(t.Context(), mv.Spec{View: view}, other, false); err != nil {
 		t.Fatal(err)
 	}
 	acctest.Says(t, w.Apply(), "will be rebuilt", `~ query = "SELECT COUNT`, `+ refresh_every = "30m"`, "grant_iam_access = false -> true", "0 added, 1 changed")

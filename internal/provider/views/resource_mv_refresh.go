@@ -98,7 +98,7 @@ func (r refreshRequest) run(ctx context.Context, call *tfkit.Call, progress func
 	if call.Failed() {
 		return mv.Refresh{}
 	}
-	refresh, err := call.AWS.Views.Refresh(ctx, mv.RefreshRequest{View: view, Full: r.Full.ValueBool(), Progress: progress})
+	refresh, err := call.AWS.MaterializedViews.Refresh(ctx, mv.RefreshRequest{View: view, Full: r.Full.ValueBool(), Progress: progress})
 	warn(call.Report, refresh.Warnings)
 	if err != nil {
 		fail(call.Report, "refresh", view, err)

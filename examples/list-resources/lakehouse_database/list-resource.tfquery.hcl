@@ -1,0 +1,3 @@
+list "lakehouse_database" "all" {
+  provider = lakehouse
+}

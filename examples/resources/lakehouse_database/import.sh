@@ -1,0 +1,1 @@
+terraform import lakehouse_database.sales sales

@@ -1,0 +1,1 @@
+terraform import lakehouse_lf_grants_exclusive.finance 'database=finance'

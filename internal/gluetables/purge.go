@@ -1,0 +1,108 @@
+package gluetables
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"terraform-provider-lakehouse/internal/aws/consistency"
+	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/tablestore"
+)
+
+// Purge has deleteTable delete a table, and then deletes its files, which Glue never does. It fails,
+// with the table still whole, if they may be another's too or the caller may not delete them.
+func (s *Service) Purge(ctx context.Context, ref tablestore.Ref, deleteTable func() error) error {
+	unlock, err := s.names.Lock(ctx, ref.Table)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	folders, err := s.foldersToPurge(ctx, ref)
+	if err == nil {
+		err = deleteTable()
+	}
+	if err == nil {
+		err = s.emptyAll(ctx, folders)
+	}
+	return err
+}
+
+func (s *Service) foldersToPurge(ctx context.Context, ref tablestore.Ref) ([]catalog.Location, error) {
+	metadata, err := s.present(ctx, ref)
+	if metadata == nil || err != nil {
+		return nil, err
+	}
+	location, err := catalog.ParseLocation(metadata.Location)
+	if err == nil {
+		err = s.CheckLocation(ctx, ref.Table, location)
+	}
+	files := []catalog.Location{location.Join("data"), location.Join("metadata")}
+	if err == nil {
+		_, err = s.aws.S3.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &location.Bucket, Prefix: new(files[0].Key("")), MaxKeys: new(int32(1))})
+	}
+	if err == nil {
+		// S3 authorises the deletion of a missing object like any other.
+		err = s.deleteObjects(ctx, location.Bucket, []s3types.ObjectIdentifier{{Key: new(files[0].Key("lakehouse-permission-check-" + rand.Text()))}})
+	}
+	if err != nil {
+		return nil, fault.WithCure(fmt.Errorf("nothing was deleted, because the files of table %s cannot be purged: %w", ref, err), fault.Cure{
+			Text: "A purge takes s3:ListBucket and s3:DeleteObject as the caller, and a location that is this table's alone, " +
+				"which takes glue:GetDatabases and glue:GetTables on the whole catalog to tell. " +
+				"To delete the table and keep its files, first apply purge_on_destroy = false.",
+		})
+	}
+	return files, nil
+}
+
+func (s *Service) emptyAll(ctx context.Context, files []catalog.Location) error {
+	for i, folder := range files {
+		// Nothing will come back for what is left, and these calls have just worked, so any failure gets another try.
+		err := consistency.Retry(ctx, consistency.ListingLag, func(error) bool { return true }, func(ctx context.Context) error {
+			return s.empty(ctx, folder)
+		})
+		if err != nil {
+			cure := "Delete the rest with:\n"
+			for _, left := range files[i:] {
+				cure += fault.Command("aws", "s3", "rm", "--recursive", left.String()+"/")
+			}
+			return fault.WithCure(fmt.Errorf("the table is deleted, but not all of its files: %w", err), fault.Cure{Text: cure})
+		}
+	}
+	return nil
+}
+
+func (s *Service) empty(ctx context.Context, folder catalog.Location) error {
+	pages := s3.NewListObjectsV2Paginator(s.aws.S3, &s3.ListObjectsV2Input{Bucket: &folder.Bucket, Prefix: new(folder.Key(""))})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		var objects []s3types.ObjectIdentifier
+		for _, object := range page.Contents {
+			objects = append(objects, s3types.ObjectIdentifier{Key: object.Key})
+		}
+		if err := s.deleteObjects(ctx, folder.Bucket, objects); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) deleteObjects(ctx context.Context, bucket string, objects []s3types.ObjectIdentifier) error {
+	if len(objects) == 0 {
+		return nil
+	}
+	out, err := s.aws.S3.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &bucket, Delete: &s3types.Delete{Objects: objects, Quiet: new(true)}})
+	if err == nil && len(out.Errors) > 0 {
+		refused := out.Errors[0]
+		err = fmt.Errorf("deleting s3://%s/%s: %s: %s", bucket, aws.ToString(refused.Key), aws.ToString(refused.Code), aws.ToString(refused.Message))
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package views
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-lakehouse/internal/access"
+	"terraform-provider-lakehouse/internal/lakeformation"
+	"terraform-provider-lakehouse/internal/provider/lfschema"
+	"terraform-provider-lakehouse/internal/provider/tfkit"
+	"terraform-provider-lakehouse/internal/view"
+)
+
+func planView(ctx context.Context, p *tfkit.Plan[viewModel]) {
+	m := &p.Planned
+	if p.Step != tfkit.Keep {
+		// A Delete that failed has left its successor in state, where a plain destroy must not find it.
+		nextViewKey.Clear(ctx, p.Call)
+	}
+	switch {
+	case p.Step == tfkit.Destroy:
+		return
+	case p.Step == tfkit.Create && tfkit.Known(m.Database, m.Name, m.Security):
+		nextViewKey.Set(ctx, p.Call, m.succession())
+	case p.Step != tfkit.Create && p.State.unread():
+		p.Errorf("View has not been read yet", "The view %s has just moved here. Plan once without -refresh=false.", p.State.label())
+		return
+	case p.Step == tfkit.Replace:
+		p.Consequence = "The view is dropped first. Its grants and LF-tags end with it, and the apply after this one " +
+			"makes those that the configuration declares."
+		return
+	}
+	if !p.Configured("definer_role_arn") && (p.Step != tfkit.Create || m.security() == view.Invoker) {
+		m.Definer = p.State.Definer
+	}
+	if !tfkit.Known(m.Catalog, m.Database, m.Name) || !p.TryConnect(ctx) {
+		return
+	}
+	spec := m.spec(p.Call)
+	if m.Query.IsUnknown() {
+		p.AWS.Views.ExpectAny(spec.Name)
+		return
+	}
+	writes := p.Step == tfkit.Create || p.Changed("database", "name", "query", "definer_role_arn")
+	if p.Step != tfkit.Create {
+		writes = planStaleness(ctx, p, spec, writes)
+		warnOfRename(p)
+	}
+	if writes || p.Step != tfkit.Keep {
+		m.Sources = sourcesValue(p.Scope(), spec.Sources())
+	}
+	if writes || viewNotesKey.Get(ctx, p.Call).Connection {
+		m.Columns = types.ListUnknown(columnType)
+	}
+	if !writes || p.Failed() {
+		return
+	}
+	p.AWS.Views.ExpectAny(spec.Name)
+	// Once an apply has begun, the write itself checks.
+	definerKnown := !p.Configured("definer_role_arn") || tfkit.Known(m.Definer)
+	if spec.Security == view.Definer && definerKnown && tfkit.Known(m.Accepted) && !p.AWS.Overlap.Closed() {
+		previewDefiner(ctx, p, spec)
+	}
+}
+
+// planStaleness reports whether the view is written: because it is edited, or because its sources no longer fit it.
+func planStaleness(ctx context.Context, p *tfkit.Plan[viewModel], spec view.Spec, edited bool) bool {
+	notes, name := viewNotesKey.Get(ctx, p.Call), p.State.label()
+	switch changing := p.AWS.Views.ExpectedChanges(spec); {
+	case len(notes.Elsewhere) > 0:
+		p.On("query").Warnf("View "+name+" looks names up in another database", "It reads %s. Made again in place, it will read %s. "+
+			"To keep a source, write its database before its name.", strings.Join(notes.Elsewhere, " and "), lakeformation.List(spec.Sources()))
+	case edited:
+	case len(changing) > 0:
+		p.Warnf("View "+name+" may be made again", "This apply changes %s, which it reads. "+
+			"If that changes its columns, it is made again in place, and keeps its grants.", lakeformation.List(changing))
+	case notes.Stale:
+		p.Warnf("View "+name+" is stale", "The columns of its sources have changed since it was made, and Athena refuses "+
+			"to read such a view. It will be made again in place, and keeps its grants.")
+	case len(notes.Missing) > 0:
+		p.On("query").Warnf("View "+name+" reads what does not exist", "Its readers fail until %s is back, or its query is changed.",
+			strings.Join(notes.Missing, " and "))
+		return false
+	default:
+		return false
+	}
+	return true
+}
+
+func warnOfRename(p *tfkit.Plan[viewModel]) {
+	if p.Changed("database", "name") {
+		p.On("name").Warnf("View "+p.State.label()+" gets another name", "It is made as %s, and then the old one is dropped. "+
+			"Grants and LF-tags that this configuration does not declare do not follow, and queries that use the old name are not updated.",
+			p.Planned.label())
+	}
+}
+
+// previewDefiner checks the conditions for a Data Catalog view, and what it would expose.
+func previewDefiner(ctx context.Context, p *tfkit.Plan[viewModel], spec view.Spec) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	var recorded *string
+	if p.Step != tfkit.Create {
+		recorded = new(p.State.Query.ValueString())
+	}
+	verdict, err := p.AWS.Views.Preview(ctx, spec, recorded)
+	name := spec.Name.String()
+	for _, obstacle := range verdict.Obstacles {
+		if p.OthersChange() {
+			p.Warn("View "+name+" needs something that is not there yet", obstacle, "The apply fails here unless it has provided that by then.")
+		} else {
+			p.Error("AWS would refuse view "+name, obstacle)
+		}
+	}
+	for _, doubt := range verdict.Doubts {
+		p.Warn("The readers of view "+name+" may be refused", doubt)
+	}
+	if errors.As(err, new(*access.ExposureError)) {
+		failView(p.Report, "plan", spec.Name, err)
+	} else if err != nil {
+		lfschema.WarnOfUnknownExposure(p.Report, "view "+name, err)
+	}
+}

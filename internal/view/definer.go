@@ -1,0 +1,173 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"terraform-provider-lakehouse/internal/access"
+	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/glue"
+	"terraform-provider-lakehouse/internal/lakeformation"
+	"terraform-provider-lakehouse/internal/principal"
+	"terraform-provider-lakehouse/internal/roles"
+)
+
+// This file holds the conditions for a Data Catalog view:
+// https://docs.aws.amazon.com/athena/latest/ug/views-glue.html and
+// https://docs.aws.amazon.com/lake-formation/latest/dg/working-with-views.html.
+
+// CheckSources reports what rules a Data Catalog view out by its query alone.
+func (spec Spec) CheckSources() error {
+	model, err := spec.Modelled()
+	switch count := len(glue.Distinct(model.Sources)); {
+	case errors.Is(err, glue.ErrForeignSource):
+		return fmt.Errorf("a Data Catalog view reads only tables of the Data Catalog, and %w", err)
+	case count > glue.MaxSubObjects:
+		return fmt.Errorf("the query reads %d tables, and AWS allows a Data Catalog view %d; split the view", count, glue.MaxSubObjects)
+	}
+	return nil
+}
+
+// Verdict is what a plan can tell of a Data Catalog view that is about to be written.
+type Verdict struct {
+	// Obstacles are the conditions that AWS does not meet at present.
+	Obstacles []error
+	// Doubts are those for which AWS may take the view, and then fail its readers.
+	Doubts []error
+}
+
+// Preview checks the conditions for a Data Catalog view, and what it would expose. query is the one
+// on record if the view exists. The error is an *access.ExposureError, or says why that cannot be told.
+func (s *Service) Preview(ctx context.Context, spec Spec, query *string) (verdict Verdict, err error) {
+	var current *View
+	if v, err := s.Get(ctx, spec.Name); err == nil && v.Security == Definer {
+		current = &v
+		if query != nil {
+			current.Query = *query
+		}
+	}
+	if err := s.checkTrust(ctx, spec); err != nil && s.athenaCanWrite(spec, current) {
+		verdict.Doubts = append(verdict.Doubts, err)
+	} else if err != nil {
+		verdict.Obstacles = append(verdict.Obstacles, err)
+	}
+	forecast, err := s.forecast(ctx, spec, current, true)
+	if forecast == nil {
+		return verdict, err
+	}
+	verdict.Obstacles = append(verdict.Obstacles, s.obstacles(ctx, spec, forecast.Snapshot)...)
+	return verdict, exposure(ctx, forecast, spec, current)
+}
+
+// definerOf is the caller if the spec names nobody.
+func (s *Service) definerOf(spec Spec) principal.ID {
+	id := principal.ID(cmp.Or(spec.Definer, s.aws.CallerARN))
+	if role, assumed := id.SessionRole(); assumed {
+		return role
+	}
+	return id
+}
+
+func (s *Service) checkTrust(ctx context.Context, spec Spec) error {
+	definer := s.definerOf(spec)
+	at := fault.Argument("definer_role_arn")
+	_, kind, name, _ := definer.IAM()
+	if kind != "role" {
+		return fault.At(at, fmt.Errorf("a view's definer must be a role, and the caller is %s; set definer_role_arn", definer))
+	}
+	// A caller need not be able to read roles, and this plan may create the role.
+	if trusts, err := roles.New(s.aws).Trusts(ctx, name, roles.ViewDefiner); err != nil || trusts {
+		return nil //nolint:nilerr // AWS will tell
+	}
+	return fault.At(at, fault.Needing(fmt.Errorf("the definer, %s, does not trust both glue.amazonaws.com and "+
+		"lakeformation.amazonaws.com, which assume it to validate the view and to read its sources", definer), fault.NeedsViewDefiner))
+}
+
+func (s *Service) obstacles(ctx context.Context, spec Spec, now *access.Snapshot) (found []error) {
+	add := func(argument string, needs fault.Need, format string, args ...any) {
+		found = append(found, fault.At(fault.Argument(argument), fault.Needing(fmt.Errorf(format, args...), needs)))
+	}
+	definer := access.Principal{ID: s.definerOf(spec)}
+	definer.Admin, _ = s.lake.AdminRoleOf(ctx, definer.ID)
+	databases := []catalog.Table{{Catalog: spec.Name.Catalog, Database: spec.Name.Database}}
+	for _, name := range spec.Sources() {
+		switch t := now.Table(name); {
+		case t == nil:
+			continue
+		case t.Kind != access.DataTable:
+			add("query", 0, "the query reads the view %s, and a Data Catalog view can read only tables; put that view's query in a WITH clause", name)
+			continue
+		case len(access.Openings(now.Grants, lakeformation.TableTarget(name))) > 0:
+			add("query", fault.NeedsEnforcement, "the source %s is open to IAM_ALLOWED_PRINCIPALS", name)
+		case t.Registration == access.Unregistered:
+			add("query", fault.NeedsRegistration, "the location of the source %s is not registered with Lake Formation", name)
+		case !now.MayDefine(definer, t):
+			add("query", fault.NeedsGrant, "the definer, %s, lacks SELECT with the grant option on all of %s", definer.ID, name)
+		}
+		databases = append(databases, catalog.Table{Catalog: name.Catalog, Database: name.Database})
+	}
+	for i, database := range databases {
+		if len(now.Databases[database].Open) > 0 && slices.Index(databases, database) == i {
+			add("security", fault.NeedsEnforcement, "database %s gives its new tables to IAM_ALLOWED_PRINCIPALS", database.Database)
+		}
+	}
+	return found
+}
+
+// forecast is nil, with no error, if the view's database is yet to be made.
+func (s *Service) forecast(ctx context.Context, spec Spec, current *View, shared bool) (*access.Forecast, error) {
+	if role, err := s.lake.AdminRoleOf(ctx, principal.ID(s.aws.CallerARN)); err != nil || role == lakeformation.NotAdmin {
+		return nil, cmp.Or(err, access.ErrSeesTooLittle)
+	}
+	next, _ := spec.Modelled()
+	forecast, err := s.access.Forecast(ctx, access.Query{
+		Target:  lakeformation.TableTarget(spec.Name),
+		Changes: []access.Change{access.ReadsAll(next, former(current, next))},
+		Shared:  shared,
+	})
+	if errors.Is(err, fault.ErrNotFound) {
+		return nil, nil
+	}
+	return forecast, err
+}
+
+// former is the view that next follows. With no query to go by, its columns are taken to show what their namesakes in next do.
+func former(current *View, next access.View) access.View {
+	if current == nil || current.Query == "" {
+		return next
+	}
+	old, _ := current.Modelled()
+	return old
+}
+
+// judge returns an *access.ExposureError if the write would show hidden source columns.
+func (s *Service) judge(ctx context.Context, spec Spec, current *View) error {
+	forecast, err := s.forecast(ctx, spec, current, false)
+	if forecast == nil {
+		return err
+	}
+	return exposure(ctx, forecast, spec, current)
+}
+
+func exposure(ctx context.Context, forecast *access.Forecast, spec Spec, current *View) error {
+	next, _ := spec.Modelled()
+	var before []access.Change
+	// AWS takes no Data Catalog view in a database that opens its tables, so that is closed by then.
+	write := access.Together{next.AsTable(forecast.Snapshot, nil), access.Close{Target: lakeformation.TableTarget(spec.Name)}}
+	if current != nil {
+		columns := glue.Names(current.Columns)
+		before = []access.Change{access.Redefine(former(current, next).AsFormerTable(forecast.Snapshot, columns, next))}
+		write = access.Together{access.Redefine(next.AsTable(forecast.Snapshot, columns))}
+	}
+	exposed, err := forecast.Judge(ctx, func(s *access.Snapshot) []access.Effect {
+		return spec.Consent.Unaccepted(access.Exposure(access.Apply(s, before...), write))
+	})
+	if len(exposed) == 0 {
+		return err
+	}
+	return &access.ExposureError{Exposed: exposed, Lasts: true}
+}
