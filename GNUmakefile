@@ -60,7 +60,7 @@ test-quick: build ## Run the provider's tests that need no CLI, less the exhaust
 testacc: SHELL := bash
 testacc: provider command ## Run the acceptance tests in your own AWS account; this costs money
 	set -o pipefail && $(WITH_CLI) LAKEHOUSE_REAL_AWS=1 $(GO) test -p 1 -json -run '^TestAcc' -count=1 -timeout 12h $(TESTARGS) ./... | \
-	  $(GO) run ./internal/acctest/verdicts docs/guides/assumptions.md
+	  $(GO) run ./internal/acctest/verdicts contributing/assumptions.md
 
 test-matrix: build ## Run the acceptance tests on Terraform 1.11, Terraform 1.15 and OpenTofu
 	for name in $(CLIS); do \

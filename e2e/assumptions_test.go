@@ -1,6 +1,6 @@
 package e2e
 
-// These tests ask AWS itself about rows of docs/guides/assumptions.md that no
+// These tests ask AWS itself about rows of contributing/assumptions.md that no
 // other test settles. Where the provider is right under two readings, they accept both and log which holds.
 
 import (

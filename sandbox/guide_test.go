@@ -18,24 +18,27 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the generated tables of the sandbox's guide")
 
-const guidePath = "../templates/guides/sandbox.md.tmpl"
-
-// TestGuideListsEverySwitchAndOperation keeps the guide's two long tables equal to what the program has.
+// TestGuideListsEverySwitchAndOperation keeps the guides' two long tables equal to what the program has.
 func TestGuideListsEverySwitchAndOperation(t *testing.T) {
-	file, err := os.ReadFile(guidePath)
+	checkTable(t, "sandbox-switches", "| Switch | Default | Other values | Meaning |\n|---|---|---|---|\n", switchRows())
+	checkTable(t, "sandbox-reference", "| Service | Operations |\n|---|---|\n", operationRows(t))
+}
+
+func checkTable(t *testing.T, page, header, rows string) {
+	path := "../templates/guides/" + page + ".md.tmpl"
+	file, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	guide := withTable(t, string(file), "| Switch | Default | Other values | Meaning |\n|---|---|---|---|\n", switchRows())
-	guide = withTable(t, guide, "| Service | Operations |\n|---|---|\n", operationRows(t))
+	guide := withTable(t, string(file), header, rows)
 	switch {
 	case guide == string(file):
 	case *update:
-		if err := os.WriteFile(guidePath, []byte(guide), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(guide), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	default:
-		t.Errorf("%s is out of date: run `go test . -run Guide -update` in sandbox/, then `make docs`", guidePath)
+		t.Errorf("%s is out of date: run `go test . -run Guide -update` in sandbox/, then `make docs`", path)
 	}
 }
 

@@ -1,7 +1,7 @@
 // Command verdicts ends make testacc. It prints the tests' output as it comes, and
 // then what the run showed of each row of the assumptions page.
 //
-//	go test -json ... | verdicts docs/guides/assumptions.md
+//	go test -json ... | verdicts contributing/assumptions.md
 package main
 
 import (

@@ -80,7 +80,7 @@ func TestThePageNamesTestsThatExist(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	text, err := fs.ReadFile(checkout, "docs/guides/assumptions.md")
+	text, err := fs.ReadFile(checkout, "contributing/assumptions.md")
 	if err != nil {
 		t.Fatal(err)
 	}
