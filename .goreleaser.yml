@@ -1,3 +1,4 @@
+# scripts/archives runs this, and adds the sandbox.
 version: 2
 project_name: terraform-provider-lakehouse
 
@@ -17,30 +18,6 @@ builds:
     id: command
     main: ./cmd/lakehouse
     binary: lakehouse
-  # DuckDB is linked with cgo, so the sandbox is built for the releasing machine alone.
-  # goreleaser takes no template for a target, so each possible host has an entry.
-  - &sandbox
-    id: sandbox_linux_amd64
-    dir: sandbox
-    binary: lakehouse-sandbox
-    env: [CGO_ENABLED=1]
-    flags: [-trimpath]
-    ldflags: ["-s -w"]
-    mod_timestamp: "{{ .CommitTimestamp }}"
-    targets: [linux_amd64]
-    skip: '{{ ne (print .Runtime.Goos "_" .Runtime.Goarch) "linux_amd64" }}'
-  - <<: *sandbox
-    id: sandbox_linux_arm64
-    targets: [linux_arm64]
-    skip: '{{ ne (print .Runtime.Goos "_" .Runtime.Goarch) "linux_arm64" }}'
-  - <<: *sandbox
-    id: sandbox_darwin_amd64
-    targets: [darwin_amd64]
-    skip: '{{ ne (print .Runtime.Goos "_" .Runtime.Goarch) "darwin_amd64" }}'
-  - <<: *sandbox
-    id: sandbox_darwin_arm64
-    targets: [darwin_arm64]
-    skip: '{{ ne (print .Runtime.Goos "_" .Runtime.Goarch) "darwin_arm64" }}'
 
 archives:
   - id: provider
@@ -52,12 +29,9 @@ archives:
     formats: [tar.gz]
     format_overrides: [{ goos: windows, formats: [zip] }]
     name_template: "lakehouse_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
-  - id: sandbox
-    ids: [sandbox_linux_amd64, sandbox_linux_arm64, sandbox_darwin_amd64, sandbox_darwin_arm64]
-    formats: [tar.gz]
-    name_template: "lakehouse-sandbox_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
 
 checksum:
+  ids: [provider]
   name_template: "{{ .ProjectName }}_{{ .Version }}_SHA256SUMS"
   algorithm: sha256
   extra_files:
@@ -70,12 +44,11 @@ signs:
 
 snapshot:
   # The CLIs install a pre-release only when it is pinned, so a snapshot takes a plain version.
-  version_template: "{{ incpatch .Version }}"
+  version_template: "{{ .Env.VERSION }}"
 
+# The release workflow uploads these files together with the sandbox's.
 release:
-  extra_files:
-    - glob: terraform-registry-manifest.json
-      name_template: "{{ .ProjectName }}_{{ .Version }}_manifest.json"
+  disable: true
 
 changelog:
   disable: true

@@ -23,11 +23,11 @@ WITH_CLI   := cli=$$(scripts/tool full-cli) && export LAKEHOUSE_CLI="$$cli" LAKE
 WITH_RELEASE := dir=$(or $(abspath $(RELEASE_DIR)),$$(scripts/release $(RELEASE))) && export LAKEHOUSE_RELEASE="$$dir" &&
 
 .PHONY: help build provider command install demo sandbox test test-quick testacc test-matrix test-awkward test-race test-upgrade
-.PHONY: pin faults day-two fuzz interop bench lint vet docs docs-check snapshot clean
+.PHONY: sandbox-program install-sandbox test-release pin faults day-two fuzz interop bench lint vet docs docs-check snapshot clean
 .NOTPARALLEL:
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' GNUmakefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' GNUmakefile | expand -t 17
 
 provider:
 	$(GO) build $(BUILD_FLAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/terraform-provider-lakehouse .
@@ -35,12 +35,17 @@ provider:
 command:
 	$(GO) build $(BUILD_FLAGS) -ldflags '-s -w -X main.version=$(VERSION)' -o bin/lakehouse ./cmd/lakehouse
 
-build: provider command ## Build the provider, the lakehouse command and the sandbox into bin/
+sandbox-program:
 	$(SANDBOX_GO) build $(BUILD_FLAGS) -ldflags '-s -w' -o ../bin/lakehouse-sandbox .
+
+build: provider command sandbox-program ## Build the provider, the lakehouse command and the sandbox into bin/
 
 install: provider command ## Put the provider where Terraform and OpenTofu find it, and lakehouse in BINDIR
 	@scripts/install bin/terraform-provider-lakehouse $(VERSION)
 	@mkdir -p "$(BINDIR)" && install -m 0755 bin/lakehouse "$(BINDIR)" && echo "Installed lakehouse in $(BINDIR)"
+
+install-sandbox: sandbox-program ## Put lakehouse-sandbox in BINDIR
+	@mkdir -p "$(BINDIR)" && install -m 0755 bin/lakehouse-sandbox "$(BINDIR)" && echo "Installed lakehouse-sandbox in $(BINDIR)"
 
 # A first demo is nearly all compiling, which is far quicker without optimisation.
 demo: ## Run the materialized-view stack on the sandbox, and review a plan
@@ -85,6 +90,14 @@ test-upgrade: build ## Apply the examples with the commit RELEASE, and expect em
 	    $(GO) test -tags release -run '^TestUpgrade$$' $(TEST_FLAGS) ./compat || exit 1; \
 	done
 
+test-release: CLIS = terraform tofu
+test-release: build ## Install from the archives and from a git URL, and move released state to another provider address
+	$(MAKE) --no-print-directory snapshot QUICK=1
+	for name in $(CLIS); do \
+	  cli=$$(scripts/tool $$name) && LAKEHOUSE_CLI="$$cli" LAKEHOUSE_BIN="$(CURDIR)/bin" LAKEHOUSE_REAL_AWS= \
+	    $(GO) test -tags release -run '^Test(Install|ReplaceProvider)' $(TEST_FLAGS) ./e2e ./compat || exit 1; \
+	done
+
 pin: ## Record what the commit RELEASE stores and accepts, under compat/testdata
 	$(WITH_CLI) $(WITH_RELEASE) export LAKEHOUSE_BIN="$$dir/bin" LAKEHOUSE_REAL_AWS= && \
 	  LAKEHOUSE_PIN=$(RELEASE) $(GO) test -tags release -run '^TestPin$$' $(TEST_FLAGS) ./compat && \
@@ -110,8 +123,9 @@ vet: ## Run go vet on both modules
 	$(GO) vet -tags interop,bench,release ./...
 	$(SANDBOX_GO) vet ./...
 
-lint: ## Run golangci-lint on both modules
+lint: ## Run golangci-lint on both modules, and actionlint on the workflows
 	lint=$$(scripts/tool golangci-lint) && CGO_ENABLED=0 "$$lint" run && cd sandbox && CGO_ENABLED=1 "$$lint" run
+	lint=$$(scripts/tool actionlint) && "$$lint" .github/workflows/*.yml
 
 docs: provider ## Generate docs/
 	@scripts/docs
@@ -119,8 +133,10 @@ docs: provider ## Generate docs/
 docs-check: provider ## Fail if docs/ is out of date
 	@scripts/docs check
 
-snapshot: ## Build the release archives into dist/, without publishing
-	goreleaser=$$(scripts/tool goreleaser) && "$$goreleaser" release --snapshot --clean $(if $(GPG_FINGERPRINT),,--skip=sign)
+snapshot: ## Build the release archives into dist/, without publishing; with QUICK=1, only for this machine
+	scripts/archives portable $(VERSION) --snapshot
+	scripts/archives sandbox $(VERSION)
+	scripts/archives checksums $(VERSION)
 
 clean: ## Remove what was built and installed under the checkout
 	rm -rf bin dist .tools

@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test-race, test-awkward, fuzz FUZZTIME=60s, test-upgrade, day-two]
+        target: [test-race, test-awkward, fuzz FUZZTIME=60s, test-upgrade, test-release, day-two]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -34,3 +34,23 @@ jobs:
         with:
           name: fuzz-inputs
           path: "**/testdata/fuzz"
+
+  actions:
+    name: The repository's own actions
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./sandbox
+      - name: Plan a change that shows a hidden column
+        working-directory: examples/review
+        run: |
+          cli=$(../../scripts/tool terraform)
+          "$cli" init
+          "$cli" apply -auto-approve
+          "$cli" plan -var tag_email=false -out=tfplan
+          "$cli" show -json tfplan >plan.json
+      - uses: ./
+        with:
+          plan: examples/review/plan.json
+          fail-on: gap
