@@ -8,7 +8,6 @@ resource "lakehouse_service_role" "lake_formation" {
   policy  = data.lakehouse_streamlined_policy_document.lake_formation.json
 }
 
-# With no arguments the catalog is in IAM mode, and needs no role.
 resource "lakehouse_s3tables_iam_catalog" "this" {
   access_mode             = "lake_formation"
   lake_formation_role_arn = lakehouse_service_role.lake_formation.arn

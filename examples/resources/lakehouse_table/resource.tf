@@ -13,21 +13,9 @@ resource "lakehouse_table" "orders" {
   name      = "orders"
 
   columns = [
-    { name = "id", type = "bigint", required = true },
-    { name = "amount", type = "decimal(10,2)", doc = "In euros, tax included" },
+    { name = "id", type = "bigint" },
+    { name = "amount", type = "decimal(10,2)" },
     { name = "order_date", type = "date" },
-    { name = "address", type = "struct<city: string not null, postcode: int comment 'five digits'>" },
-    { name = "labels", type = "map<string, string>" },
   ]
-  partition_by = ["month(order_date)", "bucket(16, id)"]
-  sort_by      = ["amount desc", "id"]
-
-  maintenance = {
-    compaction = { strategy = "sort", target_file_size_mb = 256 }
-    snapshots  = { min_to_keep = 10, max_age_hours = 168 }
-  }
-  tags = { team = "sales" }
-
-  # Leave this out for a table whose data matters.
-  deletion_protection = false
+  partition_by = ["month(order_date)"]
 }

@@ -1,5 +1,9 @@
 resource "lakehouse_table_bucket" "analytics" {
-  name          = "analytics"
+  name = "analytics"
+}
+
+resource "lakehouse_table_bucket" "archive" {
+  name          = "archive"
   storage_class = "INTELLIGENT_TIERING"
   metrics       = true
 
