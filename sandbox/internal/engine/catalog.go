@@ -69,7 +69,7 @@ func (r *run) enter(name string) (place, error) {
 		p.object.Catalog = lakeformation.CatalogID(r.Env.Account, p.catalog.ID)
 	}
 	missing := failf(TypeSyntax, "CATALOG_NOT_FOUND: Catalog '%s' does not exist", name)
-	if !ok || !r.Glue.HasCatalog(p.object.Catalog) {
+	if !ok || !r.at(p.object).Glue.HasCatalog(p.object.Catalog) {
 		return p, missing
 	}
 	if !p.inTableBucket() || r.Spark != nil {
@@ -104,7 +104,7 @@ func (r *run) placeOf(name sqlparse.Name) (place, error) {
 	if err == nil {
 		err = r.Glue.AuthorizeIAM(r.Caller, "GetDatabase", p.object)
 	}
-	if err == nil && r.Glue.Database(p.object) == nil {
+	if err == nil && r.at(p.object).Glue.Database(p.object) == nil {
 		err = &notFoundError{"SCHEMA_NOT_FOUND", "Schema '" + p.object.Database + "' does not exist"}
 	}
 	p.object.Table = name.Last()
@@ -147,6 +147,11 @@ func (r *run) lookUp(name sqlparse.Name) (place, *glue.Table, error) {
 	entry, err := r.Glue.GetTable(r.Caller, p.object)
 	if wire.IsCode(err, glue.CodeNotFound) {
 		err = &notFoundError{"TABLE_NOT_FOUND", "Table '" + p.String() + "' does not exist"}
+	}
+	// Documented: the reader of a shared table needs this on the owner's database too.
+	// https://docs.aws.amazon.com/lake-formation/latest/dg/cross-account-read-data.html
+	if err == nil && r.at(entry.FullName()) != r {
+		err = r.IAM.Authorize(r.Caller, "glue:GetDatabase", r.Glue.ARN(glue.Name{Catalog: entry.CatalogID, Database: entry.DatabaseName}))
 	}
 	return p, entry, err
 }
@@ -220,6 +225,7 @@ var errNoColumns = failf(TypeSyntax, "COLUMN_NOT_FOUND: line 1:8: Relation conta
 
 // open checks a permission on a table's data with IAM and Lake Formation.
 func (r *run) open(t *relation, permission lakeformation.Permission) (access, error) {
+	r = r.at(t.object)
 	granted, err := r.Glue.Authorize(r.Caller, t.entry, permission)
 	switch {
 	case err == nil:
@@ -262,7 +268,7 @@ func (r *run) lacksFullTableAccess(t *relation) bool {
 // writes it. In a general bucket Lake Formation vends no credentials for that:
 // https://docs.aws.amazon.com/athena/latest/ug/lf-athena-limitations.html
 func (r *run) alterer(t *relation) (wire.Caller, error) {
-	if t.s3Table != nil {
+	if t.s3Table != nil || r.at(t.object) != r {
 		granted, err := r.open(t, lakeformation.Alter)
 		return granted.as, err
 	}

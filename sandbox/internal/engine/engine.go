@@ -41,6 +41,7 @@ type Services struct {
 	S3Tables      *s3tables.Service
 	Glue          *glue.Service
 	LakeFormation *lakeformation.Service
+	Peers         wire.Peers[Engine]
 }
 
 // Engine runs statements in one account and Region.
@@ -215,6 +216,17 @@ func (r *run) as(session Session) *run {
 	inner := *r
 	inner.Session = session
 	inner.ScanLimit = 0 // the outer query checks the total
+	return &inner
+}
+
+// at continues the statement with the services of the account that owns an object, as the same caller.
+func (r *run) at(object glue.Name) *run {
+	owner := r.Peers.Get(r.Glue.Owner(object))
+	if owner == nil || owner == r.Engine {
+		return r
+	}
+	inner := *r
+	inner.Engine = owner
 	return &inner
 }
 

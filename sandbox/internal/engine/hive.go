@@ -126,6 +126,7 @@ func partitionRow(t *relation, p *glue.Partition) (sqldata.Row, error) {
 
 // hiveFiles returns the files of a partition, or with none of the table.
 func (r *run) hiveFiles(t *relation, as wire.Caller, p *glue.Partition) ([]hiveFile, error) {
+	r = r.at(t.object)
 	format, err := t.formatOf(p)
 	folder, keys := t.location, sqldata.Row(nil)
 	if p != nil && err == nil {

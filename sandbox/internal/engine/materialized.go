@@ -128,7 +128,7 @@ func (r *run) checkSources(sources []*relation) error {
 		if t.isHive() && !r.Spark.HiveSources {
 			return unsupportedf("The Hive table %s can be a source only with spark.sql.materializedView.v1SourceTables.enabled", t)
 		}
-		if r.LakeFormation.Decide(r.Caller.ARN, t.object, lakeformation.Select).Cells != nil {
+		if r.at(t.object).LakeFormation.Decide(r.Caller.ARN, t.object, lakeformation.Select).Cells != nil {
 			return wire.Deniedf("Insufficient Lake Formation permission(s) on %s: the definer needs SELECT without row or column filters", t.object.Table)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 // readFile returns one of a table's files, if the identity may read it. Every read of a file comes through here.
 func (r *run) readFile(t *relation, as wire.Caller, fileURL string) ([]byte, error) {
+	r = r.at(t.object)
 	bucket, key, _ := s3.ParseURL(fileURL)
 	// One action covers all the files of an S3 table, and open has checked that.
 	if !t.inWarehouse(fileURL) {

@@ -179,6 +179,9 @@ func (r *run) readView(t *relation) (*sqldata.Stream, error) {
 	if r.depth == maxViewDepth {
 		return nil, failf(TypeUser, "VIEW_IS_RECURSIVE: View %s is recursive, or views nest more than %d deep", t, maxViewDepth)
 	}
+	if t.entry.IsMultiDialectView {
+		r = r.at(t.object)
+	}
 	view, err := r.definitionOf(t)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package glue
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,7 @@ func ParseARN(arn string) (Name, bool) {
 // https://docs.aws.amazon.com/glue/latest/dg/glue-specifying-resource-arns.html
 func (s *Service) AuthorizeIAM(caller wire.Caller, action string, n Name) error {
 	n = s.canonical(n)
+	s = s.home(n)
 	account, _, federated := strings.Cut(n.Catalog, ":")
 	if account != s.env.Account {
 		return wire.Deniedf("User: %s is not authorized to perform: glue:%s on resource: %s because no resource-based policy allows the glue:%s action",
@@ -60,7 +62,7 @@ func (s *Service) AuthorizeIAM(caller wire.Caller, action string, n Name) error 
 		chain = append(chain, Name{})
 	}
 	for _, at := range slices.Backward(chain) {
-		if err := s.authorizeOne(caller, action, at); err != nil {
+		if err := s.authorizeAt(caller, action, n, at); err != nil {
 			return err
 		}
 	}
@@ -68,7 +70,12 @@ func (s *Service) AuthorizeIAM(caller wire.Caller, action string, n Name) error 
 }
 
 func (s *Service) authorizeOne(caller wire.Caller, action string, n Name) error {
-	return s.iam.Authorize(caller, "glue:"+action, s.ARN(n), s.tagKeys(n)...)
+	return s.authorizeAt(caller, action, n, n)
+}
+
+// authorizeAt authorises an action about an object, on the object itself or on one of its ancestors.
+func (s *Service) authorizeAt(caller wire.Caller, action string, object, at Name) error {
+	return s.iam.AuthorizeWith(s.policiesFor(caller, object, at), caller, "glue:"+action, s.ARN(at), s.tagKeys(at)...)
 }
 
 // storageCaller returns the identity with which a caller reaches a location.
@@ -133,6 +140,7 @@ type Access struct {
 // engine checks S3 as Access.Storage, key by key. For a view it covers the view alone.
 func (s *Service) Authorize(caller wire.Caller, t *Table, p lakeformation.Permission) (Access, error) {
 	n, write := t.FullName(), p != lakeformation.Select
+	s = s.home(n)
 	if err := s.AuthorizeIAM(caller, "GetTable", n); err != nil {
 		return Access{}, err
 	}
@@ -145,7 +153,7 @@ func (s *Service) Authorize(caller wire.Caller, t *Table, p lakeformation.Permis
 		return Access{}, err
 	}
 	decision, err := s.lf.Require(caller.ARN, n, p)
-	if err != nil {
+	if err = cmp.Or(err, s.checkGuestReads(caller, p)); err != nil {
 		return Access{}, err
 	}
 	a := Access{Decision: decision, Storage: caller}

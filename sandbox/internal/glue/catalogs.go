@@ -358,6 +358,7 @@ func (s *Service) GetCatalog(caller wire.Caller, id string) error {
 }
 
 func (s *Service) readCatalog(caller wire.Caller, id string) (*catalog, error) {
+	s = s.home(Name{Catalog: id})
 	c, byIAM, err := s.useCatalog(caller, "GetCatalog", id, lakeformation.Describe)
 	if err != nil {
 		return nil, err
@@ -372,7 +373,7 @@ func (s *Service) getCatalog(call *wire.Call, in *inCatalog) (*catalogReply, err
 	if err != nil {
 		return nil, err
 	}
-	return &catalogReply{s.describeCatalog(c)}, nil
+	return &catalogReply{s.home(Name{Catalog: c.id}).describeCatalog(c)}, nil
 }
 
 type catalogsRequest struct {

@@ -105,12 +105,13 @@ func (s *Service) CreateDatabase(caller wire.Caller, catalogID string, in Databa
 
 // useDatabase finds a database on which the caller holds a permission. The name must be canonical.
 func (s *Service) useDatabase(caller wire.Caller, action string, n Name, p lakeformation.Permission) (*Database, bool, error) {
+	s = s.home(n)
 	d, err := s.enterDatabase(caller, action, n)
 	if err != nil {
 		return nil, false, err
 	}
 	decision, err := s.lf.Require(caller.ARN, d.FullName(), p)
-	return d, decision.ByIAM, err
+	return d, decision.ByIAM, cmp.Or(err, s.checkGuestReads(caller, p))
 }
 
 // GetDatabase returns a database, or a resource link to one.
@@ -118,7 +119,7 @@ func (s *Service) GetDatabase(caller wire.Caller, n Name) (*Database, error) {
 	n.Table = ""
 	d, byIAM, err := s.useDatabase(caller, "GetDatabase", s.canonical(n), lakeformation.Describe)
 	if err == nil {
-		err = s.atBucket(caller, d.catalog, byIAM, d.Name, "GetNamespace")
+		err = s.home(n).atBucket(caller, d.catalog, byIAM, d.Name, "GetNamespace")
 	}
 	if err != nil {
 		return nil, err
@@ -129,6 +130,7 @@ func (s *Service) GetDatabase(caller wire.Caller, n Name) (*Database, error) {
 // listDatabases returns a catalog and the test for the databases that the caller may see in it.
 func (s *Service) listDatabases(caller wire.Caller, catalogID string) (*catalog, func(*Database) bool, error) {
 	n := s.canonical(Name{Catalog: catalogID})
+	s = s.home(n)
 	c, err := s.enter(caller, "GetDatabases", n)
 	if err == nil {
 		err = s.atBucket(caller, c, s.lf.Decide(caller.ARN, n, lakeformation.Describe).ByIAM, "", "ListNamespaces")
@@ -200,6 +202,12 @@ func (s *Service) updateDatabase(c *wire.Call, in *databaseRequest) (*wire.Empty
 	if err != nil {
 		return nil, err
 	}
+	// Observed: updating a link to another account's database takes ALTER there.
+	if target := d.TargetDatabase; target != nil && s.Owner(target.name()) != s.env.Account {
+		if _, _, err := s.useDatabase(c.Caller, "UpdateDatabase", s.canonical(target.name()), lakeformation.Alter); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.checkDatabaseInput(c.Caller, next, d.LocationURI); err != nil {
 		return nil, err
 	}
@@ -226,8 +234,13 @@ func (s *Service) deleteDatabase(c *wire.Call, in *databaseRequest) (*wire.Empty
 	return nil, s.DeleteDatabase(c.Caller, in.name())
 }
 
-func (s *Service) describeDatabase(d *Database) *Database {
+// describeDatabase is observed: a link to a namespace reads back with the namespace's parameters and federation.
+func (s *Service) describeDatabase(caller wire.Caller, d *Database) *Database {
+	s = s.home(d.FullName())
 	out := *d
+	if target := s.linkedNamespace(caller, d); target != nil {
+		out.Parameters, out.FederatedDatabase = target.Parameters, target.FederatedDatabase
+	}
 	out.CreateTableDefaultPermissions = s.tableDefaults(d)
 	if !d.ownDefaults && switchChildDefaults.Get(s.env) == "empty" {
 		out.CreateTableDefaultPermissions = Defaults{}
@@ -245,7 +258,7 @@ func (s *Service) getDatabase(c *wire.Call, in *databaseRequest) (*databaseReply
 	if err != nil {
 		return nil, err
 	}
-	return &databaseReply{s.describeDatabase(d)}, nil
+	return &databaseReply{s.describeDatabase(c.Caller, d)}, nil
 }
 
 type databasesRequest struct {
@@ -268,13 +281,27 @@ func (s *Service) getDatabases(call *wire.Call, in *databasesRequest) (*database
 	if err != nil {
 		return nil, err
 	}
+	source, pass := &c.databases, func(d *Database) bool {
+		return (in.ResourceShareType != "FEDERATED" || d.FederatedDatabase != nil) && visible(d)
+	}
+	if in.ResourceShareType == "FOREIGN" || in.ResourceShareType == "ALL" {
+		var all []*Database
+		if in.ResourceShareType == "ALL" || s.Owner(Name{Catalog: c.id}) != s.env.Account {
+			all = c.databases.where(visible)
+		}
+		if c == s.root {
+			all = append(all, s.sharedDatabases(call.Caller)...)
+		}
+		source, pass = &byName[Database]{}, func(*Database) bool { return true }
+		for _, d := range all {
+			source.put(d.Name+" "+d.CatalogID, d)
+		}
+	}
 	items, next, err := wire.PageFrom(call, in.upTo(maxPage), func(start string) iter.Seq2[string, *Database] {
-		return c.databases.from(start, func(d *Database) bool {
-			return in.ResourceShareType != "FOREIGN" && (in.ResourceShareType != "FEDERATED" || d.FederatedDatabase != nil) && visible(d)
-		})
+		return source.from(start, pass)
 	})
 	for i, d := range items {
-		items[i] = s.describeDatabase(d)
+		items[i] = s.describeDatabase(call.Caller, d)
 		if len(in.AttributesToGet) > 0 {
 			items[i].DatabaseInput = DatabaseInput{Name: d.Name}
 		}

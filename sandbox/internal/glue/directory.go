@@ -4,6 +4,7 @@ import (
 	"iter"
 	"strings"
 
+	"lakehouse-sandbox/internal/iam"
 	"lakehouse-sandbox/internal/lakeformation"
 	"lakehouse-sandbox/internal/wire"
 )
@@ -79,6 +80,20 @@ func (dir directory) CatalogIDs() []string {
 		}
 	}
 	return ids
+}
+
+// ARN implements lakeformation.Directory.
+func (dir directory) ARN(n Name) string { return dir.s.ARN(n) }
+
+// UsesManagedKey implements lakeformation.Directory.
+func (dir directory) UsesManagedKey() bool { return dir.s.encryption.EncryptionAtRest.usesManagedKey() }
+
+// AdmitsByTags implements lakeformation.Directory. Documented: below version 3, a grant by tags takes such a policy.
+// https://docs.aws.amazon.com/lake-formation/latest/dg/cross-account-prereqs.html
+func (dir directory) AdmitsByTags(account string) bool {
+	s := dir.s
+	return s.policy.document != nil && s.iam.AllowsAccount(s.policy.document, account, "glue:GetTable", s.ARN(Name{}),
+		iam.K("glue:EvaluatedByLakeFormationTags", "true"))
 }
 
 // CheckGrantor implements lakeformation.Directory. Observed: granting on S3

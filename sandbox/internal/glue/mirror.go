@@ -36,7 +36,9 @@ func (s *Service) mirror(e s3tables.Event) {
 		s.buckets.remove(c.name)
 		s.lf.Dropped(Name{Catalog: c.id})
 	case s3tables.NamespaceCreated:
-		s.addDatabase(c, DatabaseInput{Name: e.Namespace.Name, FederatedDatabase: federatedAs(c.bucketARN)}, creator)
+		// Observed through a link: https://github.com/hashicorp/terraform-provider-aws/issues/46853
+		parameters := map[string]string{"createdBy": s.env.Account, "ownerAccountId": s.env.Account}
+		s.addDatabase(c, DatabaseInput{Name: e.Namespace.Name, Parameters: parameters, FederatedDatabase: federatedAs(c.bucketARN)}, creator)
 	case s3tables.NamespaceDeleted:
 		s.removeDatabase(c.databases.get(e.Namespace.Name))
 	case s3tables.TableCreated:

@@ -204,6 +204,7 @@ func (s *Service) restLoadTable(c *wire.Call, _ *wire.Empty) (*iceberg.LoadResul
 	if t.S3Table != nil {
 		return loaded(t), nil
 	}
+	s = s.home(t.FullName())
 	if err := s.reachFile(c.Caller, "s3:GetObject", t.Parameters[paramMetadata]); err != nil {
 		return nil, err
 	}

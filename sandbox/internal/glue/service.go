@@ -13,6 +13,7 @@ import (
 
 	"lakehouse-sandbox/internal/iam"
 	"lakehouse-sandbox/internal/lakeformation"
+	"lakehouse-sandbox/internal/ram"
 	"lakehouse-sandbox/internal/s3"
 	"lakehouse-sandbox/internal/s3tables"
 	"lakehouse-sandbox/internal/wire"
@@ -25,6 +26,11 @@ type Service struct {
 	s3       *s3.Service
 	s3tables *s3tables.Service
 	lf       *lakeformation.Service
+	ram      *ram.Service
+	peers    wire.Peers[Service]
+
+	policy     catalogPolicy
+	encryption encryptionSettings
 
 	root *catalog
 	// parent is s3tablescatalog, or nil before it is created.
@@ -44,14 +50,17 @@ type Service struct {
 
 // New returns a Data Catalog with the database default, puts it under Lake
 // Formation and adds its operations to env. No table bucket may exist yet.
-func New(env *wire.Env, identity *iam.Service, objects *s3.Service, tables *s3tables.Service, lf *lakeformation.Service) *Service {
+func New(env *wire.Env, identity *iam.Service, objects *s3.Service, tables *s3tables.Service, lf *lakeformation.Service,
+	sharing *ram.Service, peers wire.Peers[Service],
+) *Service {
 	s := &Service{
-		env: env, iam: identity, s3: objects, s3tables: tables, lf: lf,
+		env: env, iam: identity, s3: objects, s3tables: tables, lf: lf, ram: sharing, peers: peers,
 		root:     &catalog{id: env.Account, name: env.Account, created: env.Timestamp(), tags: map[string]string{}},
 		taggable: map[string]func(string) map[string]string{},
 
 		optimizers:  map[optimizerKey]*optimizer{},
 		connections: map[string]*connection{},
+		encryption:  encryptionSettings{EncryptionAtRest: encryptionAtRest{CatalogEncryptionMode: encryptionDisabled}},
 	}
 	lf.Attach(directory{s})
 	tables.Observe(s.mirror)
@@ -95,7 +104,10 @@ func (s *Service) addOperations() {
 	operation(s, "GetTags", read, s.getTags)
 	operation(s, "TagResource", write, s.tagResource)
 	operation(s, "UntagResource", write, s.untagResource)
-	operation(s, "GetResourcePolicy", wire.Read, s.getResourcePolicy)
+
+	s.addPolicyOperations()
+	operation(s, "GetDataCatalogEncryptionSettings", read, s.getEncryption)
+	operation(s, "PutDataCatalogEncryptionSettings", write, s.putEncryption)
 }
 
 // addInventory lists what belongs to Glue. Namespaces and S3 tables are S3 Tables' to list.

@@ -141,6 +141,7 @@ type tableOutput struct {
 }
 
 func (s *Service) describeTable(caller wire.Caller, t *Table, in *tableRequest) tableOutput {
+	s = s.home(t.FullName())
 	out := tableOutput{Table: *t}
 	if len(in.AttributesToGet) > 0 && !slices.Contains(in.AttributesToGet, "DEFAULT") && !slices.Contains(in.AttributesToGet, "LATEST_ICEBERG_METADATA") {
 		out.TableInput = TableInput{Name: t.Name}

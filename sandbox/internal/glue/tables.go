@@ -188,6 +188,7 @@ func (s *Service) useTable(caller wire.Caller, action string, n Name, p lakeform
 	if err != nil {
 		return nil, err
 	}
+	s = s.home(n)
 	d, err := s.enterDatabase(caller, action, n)
 	if err != nil {
 		return nil, err
@@ -197,7 +198,7 @@ func (s *Service) useTable(caller wire.Caller, action string, n Name, p lakeform
 		return nil, s.errMissingTable(caller, d, n.Table)
 	}
 	decision, err := s.lf.Require(caller.ARN, n, p)
-	if err == nil {
+	if err = cmp.Or(err, s.checkGuestReads(caller, p)); err == nil {
 		err = s.atSource(caller, d.catalog, decision.ByIAM, func(as wire.Caller) error { return s.s3tables.AuthorizeTable(as, t.S3Table, sourceActions...) })
 	}
 	if err != nil {
@@ -237,7 +238,7 @@ func (s *Service) GetTable(caller wire.Caller, n Name) (*Table, error) {
 	if err != nil || t.TargetTable == nil {
 		return t, err
 	}
-	return s.readTable(caller, Name{Catalog: t.TargetTable.CatalogID, Database: t.TargetTable.DatabaseName, Table: t.TargetTable.Name})
+	return s.home(t.FullName()).readTable(caller, t.TargetTable.name())
 }
 
 // listTables returns a database and the test for the tables that the caller may see in it.
@@ -247,6 +248,7 @@ func (s *Service) listTables(caller wire.Caller, n Name) (*Database, func(*Table
 	if err != nil {
 		return nil, nil, err
 	}
+	s = s.home(n)
 	d, byIAM, err := s.useDatabase(caller, "GetTables", n, lakeformation.Describe)
 	if err == nil {
 		err = s.atBucket(caller, d.catalog, byIAM, d.Name, "ListTables")
@@ -266,10 +268,7 @@ func (s *Service) GetTables(caller wire.Caller, database Name) ([]*Table, error)
 // VisibleColumns returns the columns that Glue shows a caller who may see the table.
 // Documented: those with SELECT on some columns see only those.
 func (s *Service) VisibleColumns(caller wire.Caller, t *Table, columns []Column) []Column {
-	if s.lf.SeesEverything(caller.ARN) {
-		return columns
-	}
-	cells := s.lf.Decide(caller.ARN, t.FullName(), lakeformation.Select).Cells
+	cells := s.home(t.FullName()).lf.VisibleCells(caller.ARN, t.FullName())
 	if cells == nil {
 		return columns
 	}

@@ -105,11 +105,3 @@ func (s *Service) untagResource(c *wire.Call, in *tagsRequest) (*wire.Empty, err
 	}
 	return nil, err
 }
-
-// getResourcePolicy always finds none, because the sandbox has no PutResourcePolicy.
-func (s *Service) getResourcePolicy(c *wire.Call, _ *wire.Empty) (*wire.Empty, error) {
-	if err := s.AuthorizeIAM(c.Caller, "GetResourcePolicy", Name{}); err != nil {
-		return nil, err
-	}
-	return nil, notFound("Policy not found")
-}

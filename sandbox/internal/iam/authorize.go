@@ -20,20 +20,42 @@ func (s *Service) Authorize(caller wire.Caller, action, resource string, keys ..
 
 // AuthorizeWith is Authorize for a resource that has policies of its own. Nil policies are skipped.
 func (s *Service) AuthorizeWith(resourcePolicies []*Policy, caller wire.Caller, action, resource string, keys ...Key) error {
-	set := s.policiesOf(caller)
+	set := s.Home(caller).policiesOf(caller)
 	for _, p := range resourcePolicies {
 		if p != nil {
 			set.resource = append(set.resource, namedPolicy{Policy: p})
 		}
 	}
-	return s.enforce(set, caller, action, resource, keys)
+	return s.enforceOwn(set, caller, action, resource, keys)
+}
+
+// SetPeers lets callers from the accounts that have joined this one be authorised on its resources.
+func (s *Service) SetPeers(peers wire.Peers[Service]) { s.peers = peers }
+
+// Home returns the IAM of the caller's account if that has joined this one, and otherwise s.
+func (s *Service) Home(caller wire.Caller) *Service {
+	if arn, _ := wire.ParseARN(caller.ARN); arn.Account != s.env.Account && s.peers != nil {
+		return cmp.Or(s.peers.Get(arn.Account), s)
+	}
+	return s
+}
+
+// enforceOwn is enforce for one of this account's resources. A caller from another account needs the leave of both.
+func (s *Service) enforceOwn(set policySet, caller wire.Caller, action, resource string, keys []Key) error {
+	home := s.Home(caller)
+	if home != s {
+		set.needsBoth = true
+		keys = append(slices.Clip(keys), K("aws:ResourceAccount", s.env.Account), K("s3:ResourceAccount", s.env.Account),
+			K("aws:ResourceOrgID", strings.Fields(s.organizationID())...))
+	}
+	return home.enforce(set, caller, action, resource, keys)
 }
 
 // AuthorizeByPolicy is Authorize for a resource, such as a KMS key, whose own policy must allow the caller or its account.
 func (s *Service) AuthorizeByPolicy(policy *Policy, caller wire.Caller, action, resource string, keys ...Key) error {
-	set := s.policiesOf(caller)
+	set := s.Home(caller).policiesOf(caller)
 	set.resource, set.needsResource = []namedPolicy{{Policy: policy}}, true
-	return s.enforce(set, caller, action, resource, keys)
+	return s.enforceOwn(set, caller, action, resource, keys)
 }
 
 // AllowsService reports whether a resource's policy lets a service principal take an action for this account.
@@ -46,6 +68,14 @@ func (s *Service) AllowsService(policy *Policy, service, action, resource string
 		keys:           append([]Key{K("aws:SourceAccount", s.env.Account), K("aws:PrincipalIsAWSService", "true")}, keys...),
 	}
 	return (policySet{resource: []namedPolicy{{Policy: policy}}}).decide(q, "").decision == allowed
+}
+
+// AllowsAccount reports whether a resource's policy lets another account pass an action on to its roles and users.
+func (s *Service) AllowsAccount(policy *Policy, account, action, resource string, keys ...Key) bool {
+	q := &question{action: strings.ToLower(action), resource: resource, keys: keys}
+	q.askedBy(wire.Caller{ARN: wire.Scope{Partition: s.env.Partition, Account: account}.IAMARN("root")})
+	v := judge([]namedPolicy{{Policy: policy}}, q)
+	return v.allow != reachNone && v.deniedBy == nil
 }
 
 func (s *Service) policiesOf(caller wire.Caller) policySet {
@@ -86,9 +116,7 @@ func (s *Service) globalKeys(caller wire.Caller, resource string) func(string) [
 		case "aws:requestedregion":
 			value = cmp.Or(caller.Region, target.Region, s.env.Region)
 		case "aws:principalorgid", "aws:resourceorgid":
-			if s.enterprise() {
-				value = organizationID
-			}
+			value = s.organizationID()
 		case "aws:resourceaccount", "s3:resourceaccount":
 			if value = target.Account; value == "" {
 				value = s.env.Account

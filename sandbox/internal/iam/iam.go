@@ -26,6 +26,8 @@ type Service struct {
 	deletionTasks map[string]string
 	// inAccount runs a function on another account's IAM. It is nil outside a server.
 	inAccount func(account string, f func(*Service))
+	// peers is nil outside a server too.
+	peers wire.Peers[Service]
 
 	controls controls
 	// furnished is set once the account has the enterprise profile's roles.

@@ -9,7 +9,30 @@ import (
 var sourceNetwork = wire.BoolSwitch("scp_source_network", false,
 	"A service control policy denies requests from outside 127.0.0.0/8. Every request passes it, and no simulation that lacks aws:SourceIp.")
 
-const organizationID = "o-sandbox0001"
+// DefaultOrganizationID is the id of the enterprise profile's organization, and of any other that is given none.
+const DefaultOrganizationID = "o-sandbox0001"
+
+// enterpriseManagement manages the enterprise profile's organization.
+const enterpriseManagement = "999900000001"
+
+// Organization returns the organization that the account has been put in, or else that of its profile, or nil.
+func (s *Service) Organization() *wire.Organization {
+	if s.env.Organization != nil || !s.enterprise() {
+		return s.env.Organization
+	}
+	return &wire.Organization{
+		ID:                DefaultOrganizationID,
+		ManagementAccount: enterpriseManagement,
+		Units:             map[string][]string{s.env.Account: nil},
+	}
+}
+
+func (s *Service) organizationID() string {
+	if o := s.Organization(); o != nil {
+		return o.ID
+	}
+	return ""
+}
 
 // controls are the service control policies that the switches can attach to an account.
 type controls struct{ regionLock, passRole, sourceNetwork namedPolicy }

@@ -11,7 +11,7 @@ import (
 // its actions on every resource, which is wider than AWS's text for some of them.
 var awsPolicies = map[string][]string{
 	"/AdministratorAccess":      {"*"},
-	"/ReadOnlyAccess":           {"athena:Get*", "athena:List*", "athena:BatchGet*", "glue:Get*", "glue:List*", "glue:BatchGet*", "glue:SearchTables", "iam:Get*", "iam:List*", "iam:Simulate*", "lakeformation:Describe*", "lakeformation:Get*", "lakeformation:List*", "lakeformation:Search*", "s3:Get*", "s3:List*", "s3tables:Get*", "s3tables:List*"},
+	"/ReadOnlyAccess":           {"athena:Get*", "athena:List*", "athena:BatchGet*", "glue:Get*", "glue:List*", "glue:BatchGet*", "glue:SearchTables", "iam:Get*", "iam:List*", "iam:Simulate*", "lakeformation:Describe*", "lakeformation:Get*", "lakeformation:List*", "lakeformation:Search*", "organizations:Describe*", "ram:Get*", "ram:List*", "s3:Get*", "s3:List*", "s3tables:Get*", "s3tables:List*"},
 	"/IAMReadOnlyAccess":        {"iam:Get*", "iam:List*", "iam:SimulateCustomPolicy", "iam:SimulatePrincipalPolicy"},
 	"/AmazonS3FullAccess":       {"s3:*"},
 	"/AmazonS3ReadOnlyAccess":   {"s3:Get*", "s3:List*", "s3:Describe*"},
@@ -21,6 +21,13 @@ var awsPolicies = map[string][]string{
 	"/AmazonAthenaFullAccess":          {"athena:*", "glue:*Database", "glue:*Databases", "glue:*Table", "glue:GetTables", "glue:*Partition", "glue:GetPartitions", "glue:GetCatalog", "glue:GetCatalogs", "lakeformation:GetDataAccess"},
 	"/AWSLakeFormationDataAdmin":       {"lakeformation:*", "glue:*Catalog", "glue:GetCatalogs", "glue:*Database", "glue:GetDatabases", "glue:*Table", "glue:GetTables", "glue:SearchTables", "iam:ListUsers", "iam:ListRoles", "iam:GetRole", "iam:GetRolePolicy"},
 	"/service-role/AWSGlueServiceRole": {"glue:*", "s3:GetBucketLocation", "s3:ListBucket", "s3:ListAllMyBuckets", "cloudwatch:PutMetricData", "logs:*"},
+
+	"/AWSLakeFormationCrossAccountManager": {
+		"ram:CreateResourceShare", "ram:UpdateResourceShare", "ram:DeleteResourceShare", "ram:AssociateResourceShare",
+		"ram:DisassociateResourceShare", "ram:AssociateResourceSharePermission", "ram:Get*", "ram:List*",
+		"glue:PutResourcePolicy", "glue:DeleteResourcePolicy", "organizations:DescribeOrganization", "organizations:DescribeAccount",
+		"organizations:ListRoots", "organizations:ListAccountsForParent", "organizations:ListOrganizationalUnitsForParent",
+	},
 }
 
 func allowing(actions ...string) *Policy { return documentOf(allowOn(actions, "*")) }

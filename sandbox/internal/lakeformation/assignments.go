@@ -1,6 +1,7 @@
 package lakeformation
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -97,11 +98,11 @@ func (s *Service) taggable(principal string, r *resource) (Object, []string, err
 	if t.kind != kindObject || t.Database == "" {
 		return Object{}, nil, invalid("LF-Tags can be assigned only to a database, a table or columns.")
 	}
-	entry, ok := s.directory.Entry(t.Object)
+	entry, ok := s.entry(t.Object)
 	switch {
 	case !ok && s.SeesEverything(principal):
 		return Object{}, nil, errAbsent(t.Object)
-	case !ok || !s.Decide(principal, t.Object, Describe).Allowed:
+	case !ok || !cmp.Or(s.sharer(t), s).Decide(principal, t.Object, Describe).Allowed:
 		return Object{}, nil, denied("Insufficient Lake Formation permission(s) on %s", t.label())
 	case r.TableWithColumns == nil:
 		return t.Object, nil, nil
@@ -140,7 +141,9 @@ func (s *Service) changeTags(c *wire.Call, in *assignRequest, apply func(o Objec
 	if in.Resource.TableWithColumns == nil {
 		columns = []string{""}
 	}
-	if !s.IsAdministrator(principal) && s.grantable(principal, target{anchor: anchorOf(o)}) == 0 {
+	// Documented: a receiver cannot tag what is shared with it.
+	// https://docs.aws.amazon.com/lake-formation/latest/dg/lf-tag-considerations.html
+	if o.account() != s.account || !s.IsAdministrator(principal) && s.grantable(principal, target{anchor: anchorOf(o)}) == 0 {
 		return nil, denied("Insufficient Lake Formation permission(s) on %s", o.label())
 	}
 	one := func(p tagPair) error {
@@ -215,9 +218,8 @@ type resourceTags struct {
 // pairs returns the tags that a principal may see.
 func (s *Service) pairs(principal string, tags map[string]string) (pairs []tagPair) {
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		values := []string{tags[key]}
-		if s.SeesEverything(principal) || s.tagRights(s.holders(principal, false), key, values).held != 0 {
-			pairs = append(pairs, tagPair{s.account, key, values})
+		if s.seesTag(principal, key, tags[key]) {
+			pairs = append(pairs, tagPair{s.account, key, []string{tags[key]}})
 		}
 	}
 	return pairs
@@ -262,7 +264,7 @@ func (s *Service) getResourceTags(c *wire.Call, in *resourceTagsRequest) (*resou
 	if err != nil {
 		return nil, err
 	}
-	tags := s.tagsOf(c.Caller.ARN, o, columns, in.ShowAssignedLFTags && switchAssignedOnly.Get(s.env))
+	tags := s.peers.Get(o.account()).tagsOf(c.Caller.ARN, o, columns, in.ShowAssignedLFTags && switchAssignedOnly.Get(s.env))
 	return &tags, nil
 }
 

@@ -1,6 +1,7 @@
 package lakeformation
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -25,18 +26,28 @@ type Decision struct {
 	// Cells, for SELECT, lists the blocks whose union may be read. It is nil
 	// when nothing is filtered.
 	Cells []Cells
+
+	// refusal is set when the denial is not for want of a permission.
+	refusal error
 }
 
 // Decide applies the documented rules of hybrid mode, grants, tags, filters
 // and implicit permissions. The principal is the ARN of a role or user.
 // https://docs.aws.amazon.com/lake-formation/latest/dg/hybrid-access-workflow.html
 func (s *Service) Decide(principal string, o Object, p Permission) Decision {
+	if to, ok := s.audienceOf(principal); ok {
+		return s.decideShared(to, o, p)
+	}
 	optedIn := s.optedIn(principal, o)
 	if !optedIn && s.OpenToIAM(o) && (o.federated() || o.Database != "" || !rootOnlyPerms.has(p)) {
 		return Decision{Allowed: true, ByIAM: true}
 	}
-	holders := s.holders(principal, !optedIn && !s.iapInert(o))
-	held := s.rightsOn(holders, o).held | s.administratorRights(principal, o).held
+	return s.decideFor(s.holders(principal, !optedIn && !s.iapInert(o)), s.administratorRights(principal, o).held, o, p)
+}
+
+// decideFor applies the holders' grants, and permissions that need none.
+func (s *Service) decideFor(holders []string, implicit permSet, o Object, p Permission) Decision {
+	held := s.rightsOn(holders, o).held | implicit
 	if held.implied(o.fits()).has(p) && (p != Select || held&setOf(All, Select) != 0) {
 		return Decision{Allowed: true}
 	}
@@ -55,7 +66,7 @@ func (s *Service) Decide(principal string, o Object, p Permission) Decision {
 func (s *Service) Require(principal string, o Object, p Permission) (Decision, error) {
 	d := s.Decide(principal, o, p)
 	if !d.Allowed {
-		return d, errRequired(p, o.label())
+		return d, cmp.Or(d.refusal, errRequired(p, o.label()))
 	}
 	return d, nil
 }
@@ -67,7 +78,11 @@ func (s *Service) RequireCatalog(principal, catalog string) error {
 	if !o.federated() || switchCatalogDescribe.Get(s.env) == "implied" || s.OpenToIAM(o) && !s.optedIn(principal, o) {
 		return nil
 	}
-	if s.rightsOn(s.holders(principal, true), o).held|s.administratorRights(principal, o).held == 0 {
+	holders := s.holders(principal, true)
+	if to, ok := s.audienceOf(principal); ok {
+		holders = to.all()
+	}
+	if s.rightsOn(holders, o).held|s.administratorRights(principal, o).held == 0 {
 		return errRequired(Describe, o.label())
 	}
 	return nil
@@ -122,7 +137,7 @@ func (s *Service) live(holders []string, a anchor) []*grant {
 	var out []*grant
 	for _, h := range holders {
 		for _, g := range s.grants.of(h, a) {
-			if g.condition == "" && !s.outlived(g) {
+			if g.condition == "" && !s.outlived(g) && s.delivered(h, a) {
 				out = append(out, g)
 			}
 		}
@@ -310,7 +325,7 @@ func (s *Service) seesInside(holders []string, o Object) bool {
 		}
 		return false
 	}
-	if slices.ContainsFunc(holders, func(h string) bool { return s.grants.inside[holding{h, o}] > 0 }) {
+	if slices.ContainsFunc(holders, func(h string) bool { return s.holdsInside(h, o) }) {
 		return true
 	}
 	if len(s.policies(holders, policyTable)) == 0 {
@@ -322,6 +337,17 @@ func (s *Service) seesInside(holders []string, o Object) bool {
 		}
 	}
 	return false
+}
+
+// holdsInside reports whether a holder has a grant on some table of a database.
+func (s *Service) holdsInside(holder string, database Object) bool {
+	deliveries, external := s.grants.deliveries[holder]
+	for a := range deliveries {
+		if a.database() == database && len(s.live([]string{holder}, a)) > 0 {
+			return true
+		}
+	}
+	return !external && s.grants.inside[holding{holder, database}] > 0
 }
 
 // administratorRights is documented: administrators see everything, may grant

@@ -86,7 +86,7 @@ func (s *Service) checkFilter(principal string, f *cellsFilter) error {
 		return err
 	}
 	f.filterResource = *target{anchor: a}.resource().DataCellsFilter
-	entry, ok := s.directory.Entry(a.Object)
+	entry, ok := s.entry(a.Object)
 	switch {
 	case !ok && s.SeesEverything(principal):
 		return errAbsent(a.Object)
@@ -184,6 +184,12 @@ func (s *Service) deleteFilter(c *wire.Call, in *filterResource) (*wire.Empty, e
 type filterReply struct{ DataCellsFilter *cellsFilter }
 
 func (s *Service) getFilter(c *wire.Call, in *filterResource) (*filterReply, error) {
+	a, _ := s.parseFilter(in) // filter reports the error
+	for _, f := range s.receivedFilters(c.Caller.ARN) {
+		if a == (anchor{kindFilter, f.table(), f.Name}) {
+			return &filterReply{f}, nil
+		}
+	}
 	f, err := s.filter(in)
 	if err == nil && !s.seesFilter(c.Caller.ARN, f) {
 		err = errRequired(Describe, f.Name)
@@ -211,6 +217,7 @@ func (s *Service) listFilters(c *wire.Call, in *listFiltersRequest) (*listFilter
 		wanted = func(f *cellsFilter) bool { return f.table() == t.Object || f.table().database() == t.Object }
 	}
 	visible := keep(s.allFilters(), func(f *cellsFilter) bool { return wanted(f) && s.seesFilter(c.Caller.ARN, f) })
+	visible = append(visible, keep(s.receivedFilters(c.Caller.ARN), wanted)...)
 	items, next, err := wire.Page(c, visible, (*cellsFilter).key, in.upTo(maxPage))
 	return &listFiltersReply{items, next}, err
 }

@@ -66,6 +66,11 @@ func (s *Service) pause() {
 // applyAll applies each change by itself, and returns the error of each.
 // Changes that already have an error are skipped.
 func (s *Service) applyAll(caller wire.Caller, changes []change, errs []error, apply changeFunc) {
+	for i, ch := range changes {
+		if errs[i] == nil && s.external(ch.principal) {
+			s.peers.Meet(accountOf(ch.principal))
+		}
+	}
 	mine := map[anchor]bool{}
 	for i, ch := range changes {
 		if errs[i] != nil {
@@ -156,7 +161,13 @@ func (s *Service) checkGrantor(caller wire.Caller, ch change) error {
 
 // grantable returns what a principal who is no administrator may grant on a target.
 func (s *Service) grantable(principal string, t target) permSet {
-	holders := s.holders(principal, false)
+	if owner := s.peers.Get(t.account()); owner != nil && owner != s {
+		return owner.withGrantsOf(s, t.Object).grantableBy(s.holders(principal, false), t)
+	}
+	return s.grantableBy(s.holders(principal, false), t)
+}
+
+func (s *Service) grantableBy(holders []string, t target) permSet {
 	var options permSet
 	switch t.kind {
 	case kindObject:
@@ -212,6 +223,15 @@ func (s *Service) grant(caller wire.Caller, ch change) error {
 	if err := s.checkGrantRules(ch); err != nil {
 		return err
 	}
+	var err error
+	if ch.target.account() == s.account {
+		err = s.share(caller, ch)
+	} else {
+		err = s.checkPassOn(ch)
+	}
+	if err != nil {
+		return err
+	}
 	if len(ch.target.columns) > 0 && switchColumnGrants.Get(s.env) == "merged" {
 		s.grantColumns(caller, ch)
 		return nil
@@ -245,7 +265,7 @@ func (s *Service) checkGrantRules(ch change) error {
 	case ch.rights.grantable.has(SuperUser) && !switchSuperUserGrantable.Get(s.env):
 		return errModification()
 	case t.Table != "" && (t.kind == kindFilter || t.partial()):
-		if entry, _ := s.directory.Entry(t.Object); entry.MaterializedView {
+		if entry, _ := s.entry(t.Object); entry.MaterializedView {
 			return invalid("Row and column filters are not supported on materialized views.")
 		}
 	case t.kind == kindObject && t.Database != "":

@@ -1,6 +1,7 @@
 package lakeformation
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -16,8 +17,9 @@ type row struct {
 	Condition                  *condition `json:",omitempty"`
 	Permissions                []Permission
 	PermissionsWithGrantOption []Permission
-	LastUpdated                wire.Time `json:",omitzero"`
-	LastUpdatedBy              string    `json:",omitempty"`
+	AdditionalDetails          *rowDetails `json:",omitempty"`
+	LastUpdated                wire.Time   `json:",omitzero"`
+	LastUpdatedBy              string      `json:",omitempty"`
 }
 
 // rowsPerGrant is the most rows that one grant reads back as.
@@ -35,7 +37,9 @@ func (s *Service) rows(g *grant) []row {
 	var out []row
 	add := func(res *resource, r rights) {
 		if !r.empty() {
-			out = append(out, row{Principal{g.principal}, res, conditionOf(g.condition), r.held.list(), r.grantable.list(), g.updated, g.updatedBy})
+			out = append(out, row{
+				Principal{g.principal}, res, conditionOf(g.condition), r.held.list(), r.grantable.list(), s.detailsOf(g), g.updated, g.updatedBy,
+			})
 		}
 	}
 	if !g.target.onTables() || g.target.partial() {
@@ -99,7 +103,7 @@ func (s *Service) listPermissions(c *wire.Call, in *listPermissionsRequest) (*li
 	if err != nil {
 		return nil, err
 	}
-	rows, next, err := s.pageRows(c, in.paging, source, ofType)
+	rows, next, err := s.pageRows(c, in.paging, s.withReceived(source, c.Caller.ARN, in), ofType)
 	if switchGovernedFunction.Get(s.env) && next == "" && in.Resource.members() == 0 && in.ResourceType == "" {
 		rows = append(rows, s.governedFunctionRow())
 	}
@@ -202,7 +206,7 @@ func (s *Service) grantsFor(caller string, in *listPermissionsRequest) (grantSou
 	if switchListByResource.Get(s.env) != "explicit" {
 		return numbered(grants), nil
 	}
-	slices.SortFunc(grants, func(a, b *grant) int { return int(a.seq) - int(b.seq) })
+	slices.SortFunc(grants, bySeq)
 	return sourceOf(grants), nil
 }
 
@@ -210,13 +214,14 @@ func (s *Service) checkListable(caller string, t target) error {
 	if err := s.checkExists(t); err != nil {
 		return err
 	}
+	owner := cmp.Or(s.sharer(t), s)
 	switch {
-	case t.account() != s.account && switchForeignCatalogs.Get(s.env) == "grant_only":
+	case t.account() != owner.account && switchForeignCatalogs.Get(s.env) == "grant_only":
 		return errHidden()
 	case s.underLink(t):
 		// Observed: https://github.com/hashicorp/terraform-provider-aws/issues/46951
 		return invalid("Database cannot be a link for this operation when called on a table.")
-	case t.Database != "" && !s.Decide(caller, t.Object, Describe).Allowed:
+	case t.Database != "" && !owner.Decide(caller, t.Object, Describe).Allowed:
 		return errHidden()
 	}
 	return nil
@@ -281,7 +286,10 @@ func (s *Service) effective(principal string, t target, indirect bool) []*grant 
 	}
 	// Observed: an administrator's implicit permissions look like grants.
 	// https://github.com/hashicorp/terraform-provider-aws/issues/35160
-	switch {
+	switch owner := s.sharer(t); {
+	case t.kind == kindObject && owner != nil:
+		implicit := s.administratorRights(principal, t.Object)
+		whole.explicit = whole.explicit.plus(rights{implicit.held & describeOnly, implicit.grantable & owner.passable(s, t)})
 	case t.kind == kindObject:
 		whole.explicit = whole.explicit.plus(s.administratorRights(principal, t.Object))
 	case t.kind == kindTag && s.IsAdministrator(principal):

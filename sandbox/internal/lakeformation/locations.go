@@ -78,7 +78,7 @@ func (s *Service) Registration(arn string) (Registration, bool) {
 // Vend returns the identity with which a caller reaches a registered location.
 // Documented: that takes lakeformation:GetDataAccess, and a role that trusts Lake Formation.
 func (s *Service) Vend(caller wire.Caller, r Registration) (wire.Caller, error) {
-	if err := s.iam.Authorize(caller, "lakeformation:GetDataAccess", "*"); err != nil {
+	if err := s.iam.Home(caller).Authorize(caller, "lakeformation:GetDataAccess", "*"); err != nil {
 		return wire.Caller{}, err
 	}
 	return s.RegisteredRole(r)

@@ -110,4 +110,10 @@ type Directory interface {
 	CatalogIDs() []string
 	// CheckGrantor reports whether IAM lets a principal grant on a federated object.
 	CheckGrantor(caller wire.Caller, o Object) error
+	// ARN returns an object's ARN.
+	ARN(Object) string
+	// UsesManagedKey reports whether the catalog is encrypted with Glue's own key.
+	UsesManagedKey() bool
+	// AdmitsByTags reports whether the catalog's resource policy lets an account in by LF-tags.
+	AdmitsByTags(account string) bool
 }

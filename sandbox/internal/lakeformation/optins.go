@@ -58,18 +58,28 @@ func (s *Service) optedIn(principal string, o Object) bool {
 	if len(s.optIns.byAnchor) == 0 {
 		return false
 	}
-	anchors := []anchor{anchorOf(o)}
+	anchors := s.optInAnchors(o)
 	if o.Table != "" {
 		anchors = append(anchors, allTablesOf(o))
 	}
+	return s.optIns.hasAny(s.holders(principal, false), anchors...)
+}
+
+// optInAnchors lists the objects whose opt-ins cover an object.
+func (s *Service) optInAnchors(o Object) []anchor {
+	anchors := []anchor{anchorOf(o)}
 	if switchOptInScope.Get(s.env) == "cascade" {
 		for parent, ok := o.Parent(); ok; parent, ok = parent.Parent() {
 			anchors = append(anchors, anchorOf(parent))
 		}
 	}
-	for _, holder := range s.holders(principal, false) {
+	return anchors
+}
+
+func (st *optInStore) hasAny(holders []string, anchors ...anchor) bool {
+	for _, holder := range holders {
 		for _, a := range anchors {
-			if s.optIns.byAnchor[a][optInKey{principal: holder}] != nil {
+			if st.byAnchor[a][optInKey{principal: holder}] != nil {
 				return true
 			}
 		}

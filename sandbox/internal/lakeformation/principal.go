@@ -39,8 +39,8 @@ func principalIDs(principals []Principal) (ids []string) {
 
 func errPrincipal(id string) error { return invalid("Invalid principal, arn: %s", id) }
 
-// checkPrincipal gives observed texts. Only this account's roles and users can
-// be looked up; any other well-formed principal is taken to exist.
+// checkPrincipal gives observed texts. Only this account's roles and users are
+// looked up here; any other well-formed principal is taken to exist.
 func (s *Service) checkPrincipal(id string) error {
 	if m := iamPrincipalPattern.FindStringSubmatch(id); m != nil {
 		if m[1] != s.account {

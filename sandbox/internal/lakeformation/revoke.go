@@ -36,6 +36,9 @@ func (s *Service) revoke(caller wire.Caller, ch change) error {
 	if err := s.checkHeld(ch, grants); err != nil {
 		return err
 	}
+	if err := s.checkUnshare(caller, ch); err != nil {
+		return err
+	}
 	taken := ch.rights
 	if !independent {
 		taken.grantable |= taken.held
@@ -43,6 +46,7 @@ func (s *Service) revoke(caller wire.Caller, ch change) error {
 	for _, g := range grants {
 		s.take(caller, g, ch.target.columns, taken)
 	}
+	s.unshare(ch.principal, ch.target.anchor)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lakehouse-sandbox/internal/iam"
+	"lakehouse-sandbox/internal/ram"
 	"lakehouse-sandbox/internal/wire"
 )
 
@@ -19,6 +20,8 @@ import (
 type Service struct {
 	env       *wire.Env
 	iam       *iam.Service
+	ram       *ram.Service
+	peers     wire.Peers[Service]
 	account   string
 	directory Directory
 
@@ -32,6 +35,8 @@ type Service struct {
 	expressions map[string]*namedExpression
 	assignments map[Object]*assignment
 	filters     map[Object]map[string]*cellsFilter
+	// shares holds the shares that later grants join.
+	shares map[shareKey]*ram.Share
 
 	// serviceRolePaths is what the service-linked role's policy lets it reach.
 	serviceRolePaths []string
@@ -42,10 +47,10 @@ type Service struct {
 
 // New returns Lake Formation with AWS's initial settings and role admin as its
 // administrator, and adds its operations to env. Call Attach before any other method.
-func New(env *wire.Env, identity *iam.Service) *Service {
+func New(env *wire.Env, identity *iam.Service, sharing *ram.Service, peers wire.Peers[Service]) *Service {
 	admin := identity.Admin().ARN
 	s := &Service{
-		env: env, iam: identity, account: env.Account,
+		env: env, iam: identity, ram: sharing, peers: peers, account: env.Account,
 		settings:    initialSettings(admin),
 		appointed:   map[string]time.Time{admin: {}},
 		locations:   map[string]*Registration{},
@@ -55,6 +60,7 @@ func New(env *wire.Env, identity *iam.Service) *Service {
 		expressions: map[string]*namedExpression{},
 		assignments: map[Object]*assignment{},
 		filters:     map[Object]map[string]*cellsFilter{},
+		shares:      map[shareKey]*ram.Share{},
 		writing:     map[anchor]bool{},
 	}
 	// Documented: in a new account IAM_ALLOWED_PRINCIPALS is among the database creators.
@@ -73,6 +79,16 @@ type catalogScoped interface{ catalogID() string }
 
 func (c inCatalog) catalogID() string { return c.CatalogID }
 
+func (s *Service) checkCatalogID(id string) error {
+	switch {
+	case id == "" || id == s.account:
+		return nil
+	case wire.IsAccountID(id):
+		return errHidden()
+	}
+	return errCatalogID()
+}
+
 // operation adds a handler behind the checks that every operation shares.
 // Documented: every Lake Formation action is authorised on the resource "*".
 func operation[In, Out any](s *Service, name string, effect wire.Effect, h wire.Handler[In, Out]) {
@@ -81,12 +97,8 @@ func operation[In, Out any](s *Service, name string, effect wire.Effect, h wire.
 			return nil, err
 		}
 		if scoped, ok := any(in).(catalogScoped); ok {
-			switch id := scoped.catalogID(); {
-			case id == "" || id == s.account:
-			case wire.IsAccountID(id):
-				return nil, errHidden()
-			default:
-				return nil, errCatalogID()
+			if err := s.checkCatalogID(scoped.catalogID()); err != nil {
+				return nil, err
 			}
 		}
 		return h(c, in)

@@ -73,7 +73,7 @@ func (s *Settings) fill() {
 	s.CreateTableDefaultPermissions = orEmpty(s.CreateTableDefaultPermissions)
 	s.TrustedResourceOwners = orEmpty(s.TrustedResourceOwners)
 	s.ExternalDataFilteringAllowList = orEmpty(s.ExternalDataFilteringAllowList)
-	parameters := map[string]string{"CROSS_ACCOUNT_VERSION": "1", "SET_CONTEXT": "TRUE"}
+	parameters := map[string]string{versionParameter: "1", "SET_CONTEXT": "TRUE"}
 	maps.Copy(parameters, s.Parameters)
 	s.Parameters = parameters
 }
@@ -155,9 +155,17 @@ func (s *Service) putSettings(_ *wire.Call, in *putSettingsRequest) (*wire.Empty
 	if err := CheckDefaults(slices.Concat(next.CreateDatabaseDefaultPermissions, next.CreateTableDefaultPermissions)); err != nil {
 		return nil, err
 	}
+	_, versionGiven := next.Parameters[versionParameter]
 	next.fill()
-	if v := next.Parameters["CROSS_ACCOUNT_VERSION"]; len(v) != 1 || v < "1" || v > "5" {
+	// Documented: version 5 cannot be undone. Assumed: leaving the parameter out keeps it.
+	switch v := next.Parameters[versionParameter]; {
+	case len(v) != 1 || v < "1" || v > "5":
 		return nil, invalid("Invalid CROSS_ACCOUNT_VERSION: %s", v)
+	case s.settings.version() < versionWildcards:
+	case !versionGiven:
+		next.Parameters[versionParameter] = s.settings.Parameters[versionParameter]
+	case next.version() < versionWildcards:
+		return nil, invalid("CROSS_ACCOUNT_VERSION cannot be downgraded from %d.", versionWildcards)
 	}
 
 	appointed := map[string]time.Time{}

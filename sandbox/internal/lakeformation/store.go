@@ -1,6 +1,7 @@
 package lakeformation
 
 import (
+	"cmp"
 	"slices"
 
 	"lakehouse-sandbox/internal/wire"
@@ -22,6 +23,8 @@ type grant struct {
 
 func (g *grant) rights() rights { return g.explicit.plus(g.implicit) }
 
+func bySeq(a, b *grant) int { return cmp.Compare(a.seq, b.seq) }
+
 // shelf holds the grants on one anchor.
 type shelf struct {
 	ordered     ledger[grant]
@@ -41,10 +44,12 @@ type grantStore struct {
 	shelves map[anchor]*shelf
 	// inside counts a principal's grants on the tables of a database.
 	inside map[holding]int
+	// deliveries has an entry for each grantee in another account, even if nothing was delivered.
+	deliveries map[string]map[anchor]delivery
 }
 
 func newGrantStore() grantStore {
-	return grantStore{shelves: map[anchor]*shelf{}, inside: map[holding]int{}}
+	return grantStore{shelves: map[anchor]*shelf{}, inside: map[holding]int{}, deliveries: map[string]map[anchor]delivery{}}
 }
 
 // of returns a principal's grants on an anchor. Removing one does not disturb the result.

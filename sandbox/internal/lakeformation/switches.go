@@ -32,8 +32,20 @@ var (
 		"The error for a grant, revoke, opt-in or listing on a catalog, database or table that does not exist.",
 		"access_denied", "not_found")
 	switchForeignCatalogs = wire.ChoiceSwitch("lf_foreign_catalogs",
-		"Resources in other accounts' catalogs are not shared (old grants stay and can be revoked); are all shared; or can be granted but not listed.",
+		"Resources that their account has not shared with this one are hidden (old grants stay and can be revoked); can be granted and listed; or can be granted but not listed.",
 		"unshared", "shared", "grant_only")
+	switchUnusedAccounts = wire.ChoiceSwitch("lf_unused_accounts",
+		"A grant to an account that has had no request yet is stored even if it breaks a rule of sharing, and then shares nothing; or is checked like any other.",
+		"unchecked", "checked")
+	switchIllegalCombination = wire.ChoiceSwitch("lf_illegal_combination",
+		"Sharing a database or table that is open to IAM_ALLOWED_PRINCIPALS, outside hybrid mode, fails at the grant, or only when the receiver reads it.",
+		"grant", "read")
+	switchReceiverAdmin = wire.ChoiceSwitch("lf_receiver_admin",
+		"Of what is shared with their account, administrators hold everything, as one live test found, or DESCRIBE until they grant themselves more.",
+		"everything", "describe")
+	switchTagCascade = wire.ChoiceSwitch("lf_tag_cascade",
+		"To grant on by the owner's LF-tags, a receiver needs DESCRIBE on them, as one live test found; or may instead repeat an expression that it holds with the grant option, as the guide says. The owner's value counts.",
+		"describe", "identical")
 	switchWriteDuration = wire.DurationSwitch("lf_write_duration", 0,
 		"How long a grant, revoke, opt-in or registration takes. Overlapping permission writes on one resource conflict, and overlapping registrations lose updates to the service-linked role's policy.")
 	switchConflictEvery = wire.IntSwitch("lf_conflict_every", 0,

@@ -80,11 +80,18 @@ func (s *Service) requireTag(principal, key string, values []string, p Permissio
 
 // visibleValues returns the values of a tag that a principal may see.
 func (s *Service) visibleValues(principal, key string) []string {
-	if s.SeesEverything(principal) {
-		return s.tags[key]
+	return keep(s.tags[key], func(v string) bool { return s.seesTag(principal, key, v) })
+}
+
+// seesTag reports whether a principal, of this account or another, may see a value of a tag.
+func (s *Service) seesTag(principal, key, value string) bool {
+	holds := func(in *Service, holders []string) bool { return in.tagRights(holders, key, []string{value}).held != 0 }
+	if s.SeesEverything(principal) || holds(s, s.holders(principal, false)) {
+		return true
 	}
-	holders := s.holders(principal, false)
-	return keep(s.tags[key], func(v string) bool { return s.tagRights(holders, key, []string{v}).held != 0 })
+	to, ok := s.audienceOf(principal)
+	return ok && holds(s, to.account) &&
+		(to.receiver.SeesEverything(principal) || holds(s.withGrantsOf(to.receiver, Object{}), to.direct))
 }
 
 func (s *Service) checkNewValues(values []string) error {
@@ -202,7 +209,19 @@ func (s *Service) clearPolicies(doomed func(target) bool) {
 	}
 }
 
-func (s *Service) getTag(c *wire.Call, in *tagRequest) (*tagPair, error) {
+// getTagRequest can name another account's catalog.
+type getTagRequest struct {
+	CatalogID string `json:"CatalogId"`
+	TagKey    string
+}
+
+func (s *Service) getTag(c *wire.Call, in *getTagRequest) (*tagPair, error) {
+	if owner := s.peers.Get(in.CatalogID); owner != nil && owner.visibleValues(c.Caller.ARN, owner.tagKey(in.TagKey)) != nil {
+		s = owner
+	}
+	if err := s.checkCatalogID(in.CatalogID); err != nil {
+		return nil, err
+	}
 	key := s.tagKey(in.TagKey)
 	if _, err := s.tagValues(key); err != nil {
 		return nil, err
@@ -227,9 +246,18 @@ type listTagsReply struct {
 
 func (s *Service) listTags(c *wire.Call, in *listTagsRequest) (*listTagsReply, error) {
 	var tags []tagPair
-	for key := range s.tags {
-		if values := s.visibleValues(c.Caller.ARN, key); len(values) > 0 && in.ResourceShareType != "FOREIGN" {
-			tags = append(tags, tagPair{s.account, key, values})
+	owners := []*Service{s}
+	switch in.ResourceShareType {
+	case "FOREIGN":
+		owners = s.peers.Others()
+	case "ALL":
+		owners = append(owners, s.peers.Others()...)
+	}
+	for _, owner := range owners {
+		for key := range owner.tags {
+			if values := owner.visibleValues(c.Caller.ARN, key); len(values) > 0 {
+				tags = append(tags, tagPair{owner.account, key, values})
+			}
 		}
 	}
 	// The model's list holds at most 50 tags, whatever MaxResults says.

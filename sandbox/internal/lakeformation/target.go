@@ -297,10 +297,7 @@ func (t target) String() string {
 // checkExists refuses a target that names something absent.
 func (s *Service) checkExists(t target) error {
 	if t.account() != s.account {
-		if switchForeignCatalogs.Get(s.env) == "unshared" {
-			return errHidden()
-		}
-		return nil
+		return s.checkReceived(t)
 	}
 	switch t.kind {
 	case kindLocation:

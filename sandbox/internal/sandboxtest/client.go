@@ -145,7 +145,7 @@ func (c Client) EncryptBucket(bucket, key string) {
 }
 
 // Lake returns the default account, as role admin.
-func (c Client) Lake() *Lake { return lakeOf(c.T, c.Server) }
+func (c Client) Lake() *Lake { return lakeOf(c.T, c.Server, Account) }
 
 // Control calls the control API, with a request such as "PUT switches".
 func (c Client) Control(request, body string) Response {

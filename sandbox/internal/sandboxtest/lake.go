@@ -48,12 +48,12 @@ func New(t testing.TB, switches ...string) *Lake {
 	t.Helper()
 	s := newServer(t, append([]string{"query_duration=0s", "job_duration=0s", "refresh_duration=0s"}, switches...))
 	t.Cleanup(s.Close)
-	return lakeOf(t, s)
+	return lakeOf(t, s, Account)
 }
 
-func lakeOf(t testing.TB, s *server.Server) *Lake {
+func lakeOf(t testing.TB, s *server.Server, account string) *Lake {
 	l := &Lake{t: t, server: s}
-	s.WithRegion(Account, server.DefaultRegion, func(r *server.Region) { l.Region, l.Caller = r, r.IAM.Admin() })
+	s.WithRegion(account, server.DefaultRegion, func(r *server.Region) { l.Region, l.Caller = r, r.IAM.Admin() })
 	return l
 }
 
@@ -100,10 +100,16 @@ func (l *Lake) DeleteRole(name string) {
 	l.t.Helper()
 	l.Check(l.IAM.PutRolePolicy(name, "test", ""))
 	request := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("Action=DeleteRole&RoleName="+name))
-	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+Account+"/20260101/us-east-1/iam/aws4_request")
+	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential="+l.Env.Account+"/20260101/us-east-1/iam/aws4_request")
+	l.serve(request)
+}
+
+// serve sends the server a request that must succeed.
+func (l *Lake) serve(request *http.Request) {
+	l.t.Helper()
 	reply := httptest.NewRecorder()
 	if l.server.ServeHTTP(reply, request); reply.Code != http.StatusOK {
-		l.t.Fatalf("DeleteRole: %s", reply.Body)
+		l.t.Fatalf("%s %s: %s", request.Method, request.URL, reply.Body)
 	}
 }
 
@@ -154,10 +160,14 @@ func (r Reply) String() string {
 }
 
 // Try calls an operation of Glue or Lake Formation with a JSON body, formatted as by fmt.Sprintf.
+// One of RAM is written ram:Name.
 func (l *Lake) Try(operation, format string, args ...any) (Reply, error) {
 	service := "glue"
 	if slices.Contains(l.Env.Router.Operations(), "lakeformation:"+operation) {
 		service = "lakeformation"
+	}
+	if name, ok := strings.CutPrefix(operation, "ram:"); ok {
+		service, operation = "ram", strings.ToLower(name)
 	}
 	var out Reply
 	err := l.send(&out.value, service, operation, fmt.Appendf(nil, format, args...))
@@ -209,6 +219,9 @@ func (l *Lake) Pages(operation, list, members string) (all Reply, requests int) 
 			items = append(items, item.value)
 		}
 		token = page.At("NextToken").String()
+		if strings.HasPrefix(operation, "ram:") {
+			token = page.At("nextToken").String()
+		}
 	}
 	return Reply{items}, requests
 }

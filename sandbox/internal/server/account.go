@@ -1,6 +1,8 @@
 package server
 
 import (
+	"sync"
+
 	"lakehouse-sandbox/internal/athena"
 	"lakehouse-sandbox/internal/engine"
 	"lakehouse-sandbox/internal/glue"
@@ -8,6 +10,8 @@ import (
 	"lakehouse-sandbox/internal/jobs"
 	"lakehouse-sandbox/internal/kms"
 	"lakehouse-sandbox/internal/lakeformation"
+	"lakehouse-sandbox/internal/organizations"
+	"lakehouse-sandbox/internal/ram"
 	"lakehouse-sandbox/internal/s3"
 	"lakehouse-sandbox/internal/s3tables"
 	"lakehouse-sandbox/internal/wire"
@@ -23,6 +27,7 @@ type Region struct {
 	Glue          *glue.Service
 	LakeFormation *lakeformation.Service
 
+	ram    *ram.Service
 	engine *engine.Engine
 }
 
@@ -35,8 +40,14 @@ type account struct {
 	requests   requestLog
 	faults     faults
 	lag        lag
-	// other returns another account of the same sandbox.
-	other func(id string) *account
+	server     *Server
+	// joined holds the accounts that share this one's lock, itself included, by id.
+	joined map[string]*account
+
+	firstUse sync.Once
+	// used and waiting are guarded by the server's lock. Waiting holds the accounts to join on first use.
+	used    bool
+	waiting map[*account]bool
 }
 
 // partition holds the services that are not regional, and KMS, whose keys S3 uses in every Region.
@@ -57,10 +68,12 @@ func (a *account) partition(name string) *partition {
 	p.iam.ReachOthersWith(func(id string, f func(*iam.Service)) {
 		// Holding one lock at a time keeps two accounts that call each other from deadlock.
 		a.Unlocked(func() {
-			other := a.other(id)
+			other := a.server.account(id)
 			other.Do(func() { f(other.partition(name).iam) })
 		})
 	})
+	p.iam.SetPeers(peers[iam.Service]{a, func(other *account) *iam.Service { return other.partition(name).iam }})
+	organizations.Route(p.env, p.iam)
 	p.kms = kms.New(p.env, p.iam)
 	p.s3 = s3.New(p.env, p.iam, p.kms)
 	a.partitions[name] = p
@@ -77,8 +90,11 @@ func (a *account) region(name string) *Region {
 	p := a.partition(wire.PartitionOf(name))
 	r := &Region{Env: wire.NewEnv(wire.Scope{Partition: p.env.Partition, Region: name, Account: a.id}, a.Account), IAM: p.iam, S3: p.s3}
 	r.S3Tables = s3tables.New(r.Env, r.IAM, r.S3, p.kms)
-	r.LakeFormation = lakeformation.New(r.Env, r.IAM)
-	r.Glue = glue.New(r.Env, r.IAM, r.S3, r.S3Tables, r.LakeFormation)
+	r.ram = ram.New(r.Env, r.IAM, regionalPeers(a, name, func(r *Region) *ram.Service { return r.ram }))
+	r.LakeFormation = lakeformation.New(r.Env, r.IAM, r.ram,
+		regionalPeers(a, name, func(r *Region) *lakeformation.Service { return r.LakeFormation }))
+	r.Glue = glue.New(r.Env, r.IAM, r.S3, r.S3Tables, r.LakeFormation, r.ram,
+		regionalPeers(a, name, func(r *Region) *glue.Service { return r.Glue }))
 	r.engine = engine.New(engine.Services{
 		Env:           r.Env,
 		IAM:           r.IAM,
@@ -86,6 +102,7 @@ func (a *account) region(name string) *Region {
 		S3Tables:      r.S3Tables,
 		Glue:          r.Glue,
 		LakeFormation: r.LakeFormation,
+		Peers:         regionalPeers(a, name, func(r *Region) *engine.Engine { return r.engine }),
 	})
 	athena.New(r.engine)
 	jobs.New(r.engine)
@@ -96,7 +113,7 @@ func (a *account) region(name string) *Region {
 // envFor returns the Env that holds a service's operations.
 func (a *account) envFor(service, region string) *wire.Env {
 	switch service {
-	case "iam", "sts", "kms", "s3", "s3control":
+	case "iam", "sts", "organizations", "kms", "s3", "s3control":
 		return a.partition(wire.PartitionOf(region)).env
 	}
 	return a.region(region).Env

@@ -99,8 +99,10 @@ var controls = map[string]func(a *account, body []byte) (any, error){
 		}
 		return a.Inventory(), nil
 	},
-	"GET history": func(a *account, _ []byte) (any, error) { return a.History(), nil },
-	"GET cells":   (*account).cells,
+	"GET history":      func(a *account, _ []byte) (any, error) { return a.History(), nil },
+	"GET cells":        (*account).cells,
+	"GET organization": (*account).organization,
+	"PUT organization": (*account).putOrganization,
 	"GET operations": func(a *account, _ []byte) (any, error) {
 		names := slices.Concat(a.partition("aws").env.Router.Operations(), a.region(DefaultRegion).Env.Router.Operations())
 		slices.Sort(names)
@@ -134,7 +136,7 @@ func (s *Server) serveControl(w http.ResponseWriter, r *http.Request, name strin
 	control := controls[r.Method+" "+name]
 	if control == nil {
 		fail(http.StatusNotFound, fmt.Errorf("there is no %s %s; the control API has requests (GET, DELETE), faults (GET, POST, DELETE), "+
-			"switches (GET, PUT), clock (GET, POST), and inventory, history, cells and operations (GET)", r.Method, r.URL.Path))
+			"switches and organization (GET, PUT), clock (GET, POST), and inventory, history, cells and operations (GET)", r.Method, r.URL.Path))
 		return
 	}
 	id := cmp.Or(r.URL.Query().Get("account"), DefaultAccount)
@@ -147,7 +149,7 @@ func (s *Server) serveControl(w http.ResponseWriter, r *http.Request, name strin
 		fail(http.StatusBadRequest, err)
 		return
 	}
-	a := s.account(id)
+	a := s.use(id)
 	a.Do(func() {
 		var result any
 		if result, err = control(a, body); err == nil {

@@ -19,7 +19,10 @@ import (
 )
 
 var (
-	services      = []string{"athena", "glue", wire.GlueIceberg, "iam", wire.S3TablesIceberg, "kms", "lakeformation", "s3", "s3control", "s3tables", "sts"}
+	services = []string{
+		"athena", "glue", wire.GlueIceberg, "iam", wire.S3TablesIceberg, "kms", "lakeformation", "organizations", "ram",
+		"s3", "s3control", "s3tables", "sts",
+	}
 	regionPattern = regexp.MustCompile(`^[a-z0-9-]{1,32}$`)
 
 	icebergEndpoints = map[string]string{"s3tables": wire.S3TablesIceberg, "glue": wire.GlueIceberg}
@@ -83,7 +86,7 @@ func (s *Server) serveAWS(w http.ResponseWriter, r *http.Request) {
 		send(w, req, wire.ErrorReply(req.dialect(), err, req.RequestID))
 		return
 	}
-	a := s.account(cmp.Or(iam.AccountOfKey(req.accessKey), DefaultAccount))
+	a := s.use(cmp.Or(iam.AccountOfKey(req.accessKey), DefaultAccount))
 
 	var (
 		op    *wire.Operation

@@ -147,6 +147,7 @@ var serverErrorCodes = map[string]string{
 	"iceberg": "InternalServerErrorException", "lakeformation": "InternalServiceException", "s3": "InternalError",
 	"s3tables": "InternalServerErrorException", "sts": "InternalFailure", "kms": "KMSInternalException",
 	"s3control": "InternalError", wire.GlueIceberg: "InternalServerErrorException",
+	"ram": "ServerInternalException", "organizations": "ServiceException",
 }
 
 func throttled(service string) wire.Error {
@@ -154,9 +155,9 @@ func throttled(service string) wire.Error {
 	switch service {
 	case "iam", "sts":
 		e.Code = "Throttling"
-	case "athena":
+	case "athena", "organizations":
 		e.Code = "TooManyRequestsException"
-	case "lakeformation":
+	case "lakeformation", "ram":
 		e.Status = http.StatusTooManyRequests
 	case "s3tables", wire.S3TablesIceberg, wire.GlueIceberg:
 		e.Status, e.Code = http.StatusTooManyRequests, "TooManyRequestsException"

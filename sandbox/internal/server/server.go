@@ -2,6 +2,7 @@
 package server
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -55,15 +56,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // WithRegion runs f on an account's Region under the account's lock. It is for tests.
 func (s *Server) WithRegion(accountID, region string, f func(*Region)) {
-	a := s.account(accountID)
+	a := s.use(accountID)
 	a.Do(func() { f(a.region(region)) })
 }
 
 // Close stops every account's background work.
 func (s *Server) Close() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, a := range s.accounts {
+	accounts := maps.Clone(s.accounts)
+	s.mu.Unlock() // a request may be waiting for it with an account's lock held
+	for _, a := range accounts {
 		a.Close()
 	}
 }
@@ -74,9 +76,10 @@ func (s *Server) account(id string) *account {
 	a := s.accounts[id]
 	if a == nil {
 		a = &account{
-			Account: wire.NewAccount(), id: id, other: s.account,
+			Account: wire.NewAccount(), id: id, server: s, waiting: map[*account]bool{},
 			partitions: map[string]*partition{}, regions: map[string]*Region{}, requests: newRequestLog(), faults: faults{},
 		}
+		a.joined = map[string]*account{id: a}
 		_ = a.SetSwitches(s.config.Switches) // checked by New
 		s.accounts[id] = a
 	}

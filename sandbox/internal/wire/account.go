@@ -4,14 +4,19 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // Account is the state that all of an account's services share. One mutex guards it and
 // every service in the account; the server holds it around each handler, so services need
-// no locks of their own and may call each other freely.
+// no locks of their own and may call each other freely. Accounts that share data come to
+// share that mutex: see Join.
 type Account struct {
-	mu        sync.Mutex
+	// Organization is nil for an account that has not been put in one.
+	Organization *Organization
+
+	guard     atomic.Pointer[guard]
 	closing   sync.Once
 	closed    chan struct{}
 	switches  map[string]any
@@ -26,26 +31,28 @@ type Account struct {
 
 // NewAccount returns an account whose switches have their defaults.
 func NewAccount() *Account {
-	return &Account{
+	a := &Account{
 		closed:    make(chan struct{}),
 		timers:    map[*timer]bool{},
 		switches:  map[string]any{},
 		inventory: map[string][]func() []string{},
 		history:   map[string][]string{"athena": {}, "glue_job": {}, "refresh": {}},
 	}
+	a.guard.Store(&guard{accounts: []*Account{a}})
+	return a
 }
 
 // Do runs f under the account's lock. Handlers already hold it and must not call Do.
 func (a *Account) Do(f func()) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	a.lock()
+	defer a.unlock()
 	f()
 }
 
 // Unlocked releases the account's lock, which must be held, while f runs. Any state may have changed when it returns.
 func (a *Account) Unlocked(f func()) {
-	a.mu.Unlock()
-	defer a.mu.Lock()
+	a.unlock()
+	defer a.lock()
 	f()
 }
 

@@ -93,13 +93,13 @@ func ErrorReply(service string, err error, requestID string) *Reply {
 		}{Code: e.Code, Message: e.Message, RequestID: requestID})
 	}
 
-	// The models spell the member "message" for S3 Tables and "Message" elsewhere.
+	// The models spell the member "message" for S3 Tables and RAM, and "Message" elsewhere.
 	var body any = map[string]string{"Message": e.Message}
 	contentType := contentJSON
 	switch {
 	case isIceberg(service):
 		body = map[string]icebergError{"error": {e.Message, e.Code, e.Status}}
-	case service == "s3tables":
+	case service == "s3tables", service == "ram":
 		body = map[string]string{"message": e.Message}
 	case protocolOf(service) == protocolJSON:
 		if e.Code == CodeAccessDenied {

@@ -26,12 +26,12 @@ type NoContent struct{}
 // is released, so it may point into live state. A nil output is sent as an empty one.
 type Handler[In, Out any] func(*Call, *In) (*Out, error)
 
-// JSON adds an operation of a JSON 1.1 service: glue, athena or kms.
+// JSON adds an operation of a JSON 1.1 service: glue, athena, kms or organizations.
 func JSON[In, Out any](r *Router, service, name string, effect Effect, h Handler[In, Out]) {
 	r.Add(&Operation{Service: service, Name: name, Effect: effect, Handle: serveJSON(service, contentJSON11, h)})
 }
 
-// REST adds an operation of a rest-json service: lakeformation, s3tables or an Iceberg endpoint.
+// REST adds an operation of a rest-json service: lakeformation, ram, s3tables or an Iceberg endpoint.
 // The route is a method and a path, as in "GET /buckets/{arn}". Input fields tagged
 // `path:"arn"` or `query:"prefix"` come from the URL and the others from the body.
 func REST[In, Out any](r *Router, service, name, route string, effect Effect, h Handler[In, Out]) {

@@ -27,7 +27,7 @@ const (
 
 func protocolOf(service string) protocol {
 	switch service {
-	case "lakeformation", "s3tables", S3TablesIceberg, GlueIceberg:
+	case "lakeformation", "ram", "s3tables", S3TablesIceberg, GlueIceberg:
 		return protocolRESTJSON
 	case "iam", "sts", "s3control": // S3 Control has routes of its own, and this protocol's errors
 		return protocolQuery

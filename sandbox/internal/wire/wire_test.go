@@ -89,7 +89,7 @@ func TestSetSwitchesIsAllOrNothing(t *testing.T) {
 
 func TestAfterRunsUnderTheLock(t *testing.T) {
 	a, held := NewAccount(), make(chan bool)
-	a.Do(func() { a.After(0, func() { held <- !a.mu.TryLock() }) })
+	a.Do(func() { a.After(0, func() { held <- !a.guard.Load().TryLock() }) })
 	if !<-held {
 		t.Error("the lock was free")
 	}
