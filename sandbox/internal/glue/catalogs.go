@@ -392,6 +392,7 @@ func (s *Service) getCatalogs(call *wire.Call, in *catalogsRequest) (*catalogsRe
 	if in.IncludeRoot && in.ParentCatalogID != "" {
 		return nil, invalid("IncludeRoot cannot be used with ParentCatalogId.") // documented
 	}
+	s = s.home(Name{Catalog: in.ParentCatalogID})
 	from, err := s.enter(call.Caller, "GetCatalogs", s.canonical(Name{Catalog: in.ParentCatalogID}))
 	if err != nil {
 		return nil, err

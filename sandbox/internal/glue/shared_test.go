@@ -65,6 +65,7 @@ func TestLinkToASharedNamespace(t *testing.T) {
 	receiver.Accept()
 	owner.Equal([]st.Reply{link().At("FederatedDatabase.ConnectionName"), link().At("Parameters.ownerAccountId")}, "[aws:s3tables 111122223333]")
 	owner.Equal(receiver.Call("GetCatalog", `{"CatalogId":%q}`, st.Bucket).At("Catalog.Name"), "lake")
+	owner.Equal(receiver.Call("GetCatalogs", `{"ParentCatalogId":%q,"Recursive":true}`, st.Account).At("CatalogList.Name"), "[s3tablescatalog,lake]")
 	receiver.Fails("EntityNotFoundException", "GetTable", `{"DatabaseName":"theirs","Name":"missing"}`)
 	receiver.Fails("Required Alter on sales", "UpdateDatabase", `{"Name":"theirs","DatabaseInput":{"Name":"theirs","TargetDatabase":%s}}`,
 		fmt.Sprintf(`{"CatalogId":%q,"DatabaseName":"sales"}`, st.Bucket))

@@ -40,7 +40,8 @@ func (s *Service) Shares(principal string, o Object) bool {
 // offers reports whether an object, or something in it, has been delivered to the holders.
 func (s *Service) offers(holders []string, o Object) bool {
 	switch {
-	case o.federated() && s.deliveredVersion(holders) < versionFederated:
+	case o.federated() && s.deliveredVersion(holders) < versionFederated,
+		!o.federated() && o.Database != "" && s.directory.UsesManagedKey():
 		return false
 	case o.Database == "" && !o.federated():
 		return slices.ContainsFunc(s.deliveredTo(holders), func(g *grant) bool {

@@ -188,6 +188,35 @@ func TestSharingByTags(t *testing.T) {
 	receiver.Fails("AccessDeniedException", "AddLFTagsToResource", `{"Resource":%s,"LFTags":[{"TagKey":"mine","TagValues":["x"]}]}`, theirOrders)
 }
 
+func TestTagsShareNothingThatCannotBeShared(t *testing.T) {
+	owner, receiver := sharing(t, 3)
+	tagGold(owner)
+	owner.S3Table("sales", "orders", "id")
+	owner.Mount("[]")
+	owner.Register(st.AllBuckets, false)
+	owner.Call("AddLFTagsToResource", `{"Resource":%s,"LFTags":[{"TagKey":"zone","TagValues":["gold"]}]}`, st.Table(st.Bucket, "sales", "orders"))
+	owner.Grant(st.Partner, theirGold, "SELECT")
+	receiver.Accept()
+	inBucket := fmt.Sprintf(`{"CatalogId":%q,"DatabaseName":"sales","Name":"orders"}`, st.Bucket)
+	receiver.Fails("AccessDeniedException", "GetTable", "%s", inBucket)
+	owner.Version(4)
+	owner.Grant(st.Partner, theirGold, "SELECT")
+	receiver.Call("GetTable", "%s", getOrders)
+	owner.Call("PutDataCatalogEncryptionSettings", `{"DataCatalogEncryptionSettings":{"EncryptionAtRest":{"CatalogEncryptionMode":"SSE-KMS"}}}`)
+	receiver.Fails("AccessDeniedException", "GetTable", "%s", getOrders)
+	receiver.Call("GetTable", "%s", inBucket)
+}
+
+func TestLocationIsPassedOn(t *testing.T) {
+	owner, receiver := sharing(t, 4)
+	location := `{"DataLocation":{"CatalogId":"` + st.Account + `","ResourceArn":"arn:aws:s3:::lake-data/sales"}}`
+	owner.Grant(st.Partner, location, "DATA_LOCATION_ACCESS")
+	refuses(receiver, "Resource does not exist", st.PartnerAnalyst, location, "DATA_LOCATION_ACCESS")
+	owner.Grant(st.Partner, location, "DATA_LOCATION_ACCESS+")
+	receiver.Grant(st.PartnerAnalyst, location, "DATA_LOCATION_ACCESS")
+	owner.Equal(owner.Inventory("ram:share"), "[]")
+}
+
 func TestSharingByTagsBelowVersion3(t *testing.T) {
 	owner, receiver := sharing(t, 2)
 	tagGold(owner)
