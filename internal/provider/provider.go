@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -49,7 +48,7 @@ func Server(version string) tfprotov6.ProviderServer {
 		tables.Types(),
 		views.Types(),
 	)...)
-	return providerserver.NewProtocol6(&lakehouseProvider{version: version, types: types})()
+	return types.Server(&lakehouseProvider{version: version, types: types})
 }
 
 func (p *lakehouseProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -70,6 +69,7 @@ func (p *lakehouseProvider) Configure(ctx context.Context, req provider.Configur
 	}
 	data := config.defaults(ctx, report)
 	resp.ResourceData, resp.DataSourceData, resp.ActionData, resp.ListResourceData = data, data, data, data
+	p.types.Configure(data)
 
 	// With an unknown profile or role, ambient credentials would reach the wrong account.
 	data.Unknown = unknownConnectionArguments(req.Config)

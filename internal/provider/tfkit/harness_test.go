@@ -9,12 +9,12 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -56,6 +56,7 @@ func (p *testProvider) Resources(context.Context) []func() resource.Resource {
 
 func (p *testProvider) Configure(_ context.Context, _ provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	resp.ResourceData, resp.ListResourceData = p.data, p.data
+	p.types.Configure(p.data)
 }
 
 // process speaks the plugin protocol to one provider process, as Terraform would.
@@ -65,6 +66,9 @@ type process struct {
 	data     *tfkit.Provider
 	schema   *tfprotov6.Schema
 	identity tftypes.Type
+	types    *tfkit.Types
+	// frameworkCalls grows with each request about the resource that the framework serves.
+	frameworkCalls atomic.Int32
 }
 
 func start[M any](t *testing.T, r tfkit.Resource[M], lists ...tfkit.Type) *process {
@@ -83,7 +87,13 @@ func startIn[M any](t *testing.T, home tfkit.Home, r tfkit.Resource[M], lists ..
 	settings.Endpoints.STS = sts.URL
 	p := &process{t: t, data: &tfkit.Provider{Connector: session.NewConnector(settings, athena.Settings{})}}
 	r.Name = typeName
-	p.server = providerserver.NewProtocol6(&testProvider{p.data, tfkit.Register(append(lists, r)...)})()
+	p.types = tfkit.Register(append(lists, r)...)
+	construct := p.types.Resources[0]
+	p.types.Resources[0] = func() resource.Resource {
+		p.frameworkCalls.Add(1)
+		return construct()
+	}
+	p.server = p.types.Server(&testProvider{p.data, p.types})
 
 	schemas := must(p.server.GetProviderSchema(t.Context(), &tfprotov6.GetProviderSchemaRequest{}))
 	if len(schemas.Diagnostics) > 0 {

@@ -139,8 +139,17 @@ func (r *resourceCall[M]) Create(ctx context.Context, req resource.CreateRequest
 }
 
 func (r *resourceCall[M]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	call := r.newCall(&resp.Diagnostics, resp.Private)
-	call.Provider.refreshed.Store(true)
+	r.read(ctx, exchange{
+		call:          r.newCall(&resp.Diagnostics, resp.Private),
+		prior:         req.State.Raw,
+		priorIdentity: req.Identity,
+		state:         &resp.State,
+		identity:      resp.Identity,
+	})
+}
+
+func (r *resourceCall[M]) read(ctx context.Context, x exchange) {
+	x.call.Provider.refreshed.Store(true)
 	read := r.Resource.Read
 	if read == nil {
 		// Connecting checks and records the home of a state that does not show it.
@@ -150,14 +159,8 @@ func (r *resourceCall[M]) Read(ctx context.Context, req resource.ReadRequest, re
 			}
 		}
 	}
-	r.run(ctx, exchange{
-		call:          call,
-		prior:         req.State.Raw,
-		timeout:       "read",
-		priorIdentity: req.Identity,
-		state:         &resp.State,
-		identity:      resp.Identity,
-	}, read)
+	x.timeout = "read"
+	r.run(ctx, x, read)
 }
 
 func (r *resourceCall[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {

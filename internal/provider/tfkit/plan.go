@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
@@ -74,26 +75,37 @@ func (p *Plan[M]) OthersChange() (found bool) {
 	return found
 }
 
-// ModifyPlan is the plan pass. Its order is fixed: respell, keep what is not
-// owned, settle, replace, and then the type's own rule.
 func (r *resourceCall[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	var replacing []string
+	call := r.newCall(&resp.Diagnostics, resp.Private)
+	resp.Plan.Raw, replacing = r.plan(ctx, call, req.Config.Raw, req.State.Raw, req.Plan.Raw, req.Identity)
+	for _, name := range replacing {
+		resp.RequiresReplace.Append(path.Root(name))
+	}
+}
+
+// plan is the plan pass. Its order is fixed: respell, keep what is not
+// owned, settle, replace, and then the type's own rule.
+func (r *resourceType[M]) plan(
+	ctx context.Context, call *Call, config, prior, proposed tftypes.Value, identity *tfsdk.ResourceIdentity,
+) (planned tftypes.Value, replacing []string) {
 	p := &Plan[M]{
-		Call:     r.newCall(&resp.Diagnostics, resp.Private),
-		resource: r.resourceType,
-		config:   Fields(req.Config.Raw),
-		prior:    Fields(req.State.Raw),
-		planned:  maps.Clone(Fields(req.Plan.Raw)),
+		Call:     call,
+		resource: r,
+		config:   Fields(config),
+		prior:    Fields(prior),
+		planned:  maps.Clone(Fields(proposed)),
 		changed:  map[string]bool{},
 	}
 	switch {
-	case req.State.Raw.IsNull():
+	case prior.IsNull():
 		p.Step, p.creating = Create, true
-	case req.Plan.Raw.IsNull():
+	case proposed.IsNull():
 		p.Step = Destroy
 	default:
 		p.Step, p.planned[homeName] = Update, p.prior[homeName]
 	}
-	r.guardHome(p.Call, p.prior, req.Identity)
+	r.guardHome(p.Call, p.prior, identity)
 	if replacedOnUnknownKey.Get(ctx, p.Call) {
 		replacedOnUnknownKey.Clear(ctx, p.Call) // A delete that failed has left it in state.
 	}
@@ -112,17 +124,15 @@ func (r *resourceCall[M]) ModifyPlan(ctx context.Context, req resource.ModifyPla
 		p.TryConnect(ctx) // This refuses another account or Region, also where nothing was refreshed.
 	}
 	if p.Failed() {
-		return
+		return proposed, nil
 	}
 	if r.Plan != nil || p.Step == Update {
 		p.applyRules(ctx)
 	}
-	for _, name := range p.replacing {
-		resp.RequiresReplace.Append(path.Root(name))
+	if p.Step == Destroy || p.Failed() {
+		return proposed, p.replacing
 	}
-	if p.Step != Destroy && !p.Failed() {
-		resp.Plan.Raw = tftypes.NewValue(r.objectType, p.planned)
-	}
+	return tftypes.NewValue(r.objectType, p.planned), p.replacing
 }
 
 // touchesObject reports whether the apply would change or delete an object that is in state.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -55,6 +56,7 @@ type Resource[M any] struct {
 
 func (r Resource[M]) register(types *Types) {
 	t := r.compile()
+	types.shortcuts[r.Name] = t.shortcut(context.Background())
 	types.Resources = append(types.Resources, func() resource.Resource {
 		call := &resourceCall[M]{resourceType: t}
 		if r.Identity == nil {
@@ -71,6 +73,7 @@ type resourceType[M any] struct {
 	// schema is what Terraform sees, and modelSchema that without the timeouts block and managed_in.
 	schema, modelSchema   schema.Schema
 	objectType, modelType tftypes.Object
+	modelFields           func() []modelField
 }
 
 func (r Resource[M]) compile() *resourceType[M] {
@@ -86,19 +89,12 @@ func (r Resource[M]) compile() *resourceType[M] {
 	t.schema.Attributes[homeName] = homeAttribute
 	t.objectType, _ = t.schema.Type().TerraformType(ctx).(tftypes.Object)
 	t.modelType, _ = t.modelSchema.Type().TerraformType(ctx).(tftypes.Object)
+	t.modelFields = sync.OnceValue(func() []modelField { return fieldsOfModel[M](ctx, t.modelSchema.Attributes) })
 	return t
 }
 
 func (r *resourceType[M]) attribute(name string) declared {
 	return r.attributes[slices.IndexFunc(r.attributes, func(a declared) bool { return a.name == name })]
-}
-
-// decode makes a model of an object's attributes. Those of no object make the blank model, in which all is null.
-func (r *resourceType[M]) decode(ctx context.Context, report Report, fields map[string]tftypes.Value) M {
-	var m M
-	state := tfsdk.State{Schema: r.modelSchema, Raw: tftypes.NewValue(r.modelType, pick(r.modelType, fields))}
-	report.Add(state.Get(ctx, &m))
-	return m
 }
 
 // encode returns the attributes of a model, with the timeouts block and managed_in of beside.

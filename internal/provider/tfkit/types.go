@@ -1,6 +1,8 @@
 package tfkit
 
 import (
+	"sync/atomic"
+
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/list"
@@ -13,6 +15,10 @@ type Types struct {
 	DataSources []func() datasource.DataSource
 	Lists       []func() list.ListResource
 	Actions     []func() action.Action
+
+	// shortcuts is keyed by the name of a resource type.
+	shortcuts map[string]shortcut
+	provider  atomic.Pointer[Provider]
 }
 
 // Type is a [Resource], a [DataSource], a [List] or an [Action].
@@ -20,7 +26,7 @@ type Type interface{ register(*Types) }
 
 // Register makes the framework's types of declarations.
 func Register(declarations ...Type) *Types {
-	types := &Types{}
+	types := &Types{shortcuts: map[string]shortcut{}}
 	for _, d := range declarations {
 		d.register(types)
 	}
