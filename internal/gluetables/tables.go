@@ -44,16 +44,6 @@ func New(clients *client.Clients, dataCatalog *glue.Service, lake *lakeformation
 	return &Service{aws: clients, rest: iceberg.NewClient(clients), glue: dataCatalog, lake: lake, access: reader}
 }
 
-// WrongKindError says that a name belongs to something other than an Iceberg table.
-type WrongKindError struct {
-	Name catalog.Table
-	Kind glue.Kind
-}
-
-func (e *WrongKindError) Error() string {
-	return fmt.Sprintf("%s is %s, not an Iceberg table", e.Name, e.Kind)
-}
-
 // ErrNoDatabase means that a new table's database does not exist.
 var ErrNoDatabase = fault.At(fault.Argument("database"),
 	fault.Needing(errors.New("the database does not exist"), fault.NeedsCreatingFirst))
@@ -153,7 +143,7 @@ func ownProperties(table *iceberg.Metadata, changes, declared tablestore.Mainten
 	return d
 }
 
-// Read gives a *WrongKindError for anything but an Iceberg table. Tables in a database have no tags, and no storage settings.
+// Read gives a *glue.WrongKindError for anything but an Iceberg table. Tables in a database have no tags, and no storage settings.
 func (s *Service) Read(ctx context.Context, ref tablestore.Ref, seen *iceberg.Metadata, parts tablestore.Parts) (*tablestore.Table, error) {
 	metadata, err := s.load(ctx, ref, seen != nil)
 	if err != nil {
@@ -183,7 +173,7 @@ func (s *Service) load(ctx context.Context, ref tablestore.Ref, known bool) (met
 		metadata, err = s.loadEntry(ctx, ref.Table)
 	}
 	// A Hive table may be this one, with its parameters erased.
-	other, wrongKind := errors.AsType[*WrongKindError](err)
+	other, wrongKind := errors.AsType[*glue.WrongKindError](err)
 	switch {
 	case wrongKind && ref.UUID != "" && other.Kind != glue.HiveTable,
 		errors.Is(err, fault.ErrNotFound), fault.Is(err, "NoSuchTableException", "NoSuchNamespaceException"):
@@ -201,7 +191,7 @@ func (s *Service) loadEntry(ctx context.Context, name catalog.Table) (*iceberg.M
 		return nil, err
 	}
 	if kind := glue.KindOf(entry); kind != glue.IcebergTable {
-		return nil, &WrongKindError{name, kind}
+		return nil, &glue.WrongKindError{Name: name, Kind: kind, Wanted: glue.IcebergTable}
 	}
 	metadata, err := s.rest.Load(ctx, name)
 	if err != nil && !fault.AccessDenied(err) {
@@ -267,7 +257,7 @@ func changeOf(ref tablestore.Ref, e tablestore.Edit, fresh *iceberg.Metadata) (*
 // present loads a table that is to be deleted. It is nil if that is gone, or if its name is another's now.
 func (s *Service) present(ctx context.Context, ref tablestore.Ref) (*iceberg.Metadata, error) {
 	metadata, err := s.load(ctx, ref, true)
-	if errors.Is(err, fault.ErrNotFound) || errors.As(err, new(*WrongKindError)) {
+	if errors.Is(err, fault.ErrNotFound) || errors.As(err, new(*glue.WrongKindError)) {
 		return nil, nil
 	}
 	return metadata, err

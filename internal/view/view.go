@@ -106,14 +106,6 @@ type View struct {
 	stored string
 }
 
-// WrongKindError says that a name belongs to something other than a view of this package.
-type WrongKindError struct {
-	Name catalog.Table
-	Kind glue.Kind
-}
-
-func (e *WrongKindError) Error() string { return fmt.Sprintf("%s is %s", e.Name, e.Kind) }
-
 func definitionOf(entry *types.Table) *types.ViewDefinition {
 	return cmp.Or(entry.ViewDefinition, &types.ViewDefinition{})
 }
@@ -121,7 +113,7 @@ func definitionOf(entry *types.Table) *types.ViewDefinition {
 func viewOf(name catalog.Table, entry *types.Table) (View, error) {
 	kind := glue.KindOf(entry)
 	if !kind.IsPlainView() {
-		return View{}, &WrongKindError{name, kind}
+		return View{}, &glue.WrongKindError{Name: name, Kind: kind}
 	}
 	query, err := glue.QueryOf(entry)
 	if err != nil {
@@ -145,7 +137,7 @@ func viewOf(name catalog.Table, entry *types.Table) (View, error) {
 	return v, nil
 }
 
-// Get reads a view with one request. The error may be fault.ErrNotFound or a *WrongKindError.
+// Get reads a view with one request. The error may be fault.ErrNotFound or a *glue.WrongKindError.
 func (s *Service) Get(ctx context.Context, name catalog.Table) (View, error) {
 	entry, err := s.glue.Table(ctx, name)
 	if err != nil {
@@ -156,7 +148,7 @@ func (s *Service) Get(ctx context.Context, name catalog.Table) (View, error) {
 
 // Gone reports whether an error of Get means that no view has the name.
 func Gone(err error) bool {
-	return errors.Is(err, fault.ErrNotFound) || errors.As(err, new(*WrongKindError))
+	return errors.Is(err, fault.ErrNotFound) || errors.As(err, new(*glue.WrongKindError))
 }
 
 // List returns the views of a database or, if that is empty, of the default catalog. It leaves out those of other engines.

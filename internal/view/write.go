@@ -33,7 +33,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (*Outcome, error) {
 		entry, err := s.glue.Table(ctx, spec.Name)
 		switch {
 		case err == nil:
-			return fault.Exists(&WrongKindError{spec.Name, glue.KindOf(entry)})
+			return fault.Exists(&glue.WrongKindError{Name: spec.Name, Kind: glue.KindOf(entry)})
 		// Lake Formation answers alike for a missing table and a hidden one. The write will tell.
 		case errors.Is(err, fault.ErrNotFound), fault.AccessDenied(err):
 			return nil
@@ -56,7 +56,7 @@ func (s *Service) Update(ctx context.Context, spec Spec, query string, last Note
 	case err != nil:
 		return nil, err
 	case current.Security != spec.Security:
-		return nil, fmt.Errorf("%w now, and no write can change that; plan again", &WrongKindError{spec.Name, glue.KindOf(current.entry)})
+		return nil, fmt.Errorf("%w now, and no write can change that; plan again", &glue.WrongKindError{Name: spec.Name, Kind: glue.KindOf(current.entry)})
 	}
 	var leftOver error
 	if notes.Connection {

@@ -17,7 +17,6 @@ import (
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
-	"terraform-provider-lakehouse/internal/gluetables"
 	"terraform-provider-lakehouse/internal/iceberg"
 	"terraform-provider-lakehouse/internal/provider/lfschema"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
@@ -311,7 +310,7 @@ func tableID(scope catalog.Scope, table catalog.Table) string {
 
 // tableCure says what to do about the failures that have a known cause.
 func tableCure(err error) []string {
-	other, wrongKind := errors.AsType[*gluetables.WrongKindError](err)
+	other, wrongKind := errors.AsType[*glue.WrongKindError](err)
 	switch {
 	case wrongKind && other.Kind == glue.HiveTable:
 		return []string{tfkit.TypeFor(other.Kind), "If this was an Iceberg table, a plain UpdateTable has erased its parameters " +

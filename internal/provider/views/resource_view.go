@@ -159,7 +159,7 @@ func createView(ctx context.Context, op *tfkit.Operation[viewModel]) {
 		return
 	}
 	outcome, err := op.AWS.Views.Create(ctx, spec)
-	if other, ok := errors.AsType[*view.WrongKindError](err); ok && other.Kind.IsPlainView() {
+	if other, ok := errors.AsType[*glue.WrongKindError](err); ok && other.Kind.IsPlainView() {
 		op.AlreadyExists("View "+spec.Name.String(), spec.Name.String())
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/provider/lfschema"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
@@ -101,7 +102,7 @@ func failView(report tfkit.Report, verb string, name catalog.Table, err error) {
 		return
 	}
 	var cure []string
-	if other, ok := errors.AsType[*view.WrongKindError](err); ok && !other.Kind.IsPlainView() {
+	if other, ok := errors.AsType[*glue.WrongKindError](err); ok && !other.Kind.IsPlainView() {
 		cure = append(cure, tfkit.TypeFor(other.Kind))
 	}
 	report.Error("Cannot "+verb+" view "+name.String(), err, cure...)
