@@ -55,12 +55,14 @@ func (s *Service) Preview(ctx context.Context, spec Spec, query *string) (verdic
 	} else if err != nil {
 		verdict.Obstacles = append(verdict.Obstacles, err)
 	}
-	forecast, err := s.forecast(ctx, spec, current, true)
+	next := spec.resolve()
+	old := former(current, next.model)
+	forecast, err := s.forecast(ctx, next.model, old, true)
 	if forecast == nil {
 		return verdict, err
 	}
-	verdict.Obstacles = append(verdict.Obstacles, s.obstacles(ctx, spec, forecast.Snapshot)...)
-	return verdict, exposure(ctx, forecast, spec, current)
+	verdict.Obstacles = append(verdict.Obstacles, s.obstacles(ctx, next, forecast.Snapshot)...)
+	return verdict, exposure(ctx, forecast, next, current, old)
 }
 
 // definerOf is the caller if the spec names nobody.
@@ -87,14 +89,14 @@ func (s *Service) checkTrust(ctx context.Context, spec Spec) error {
 		"lakeformation.amazonaws.com, which assume it to validate the view and to read its sources", definer), fault.NeedsViewDefiner))
 }
 
-func (s *Service) obstacles(ctx context.Context, spec Spec, now *access.Snapshot) (found []error) {
+func (s *Service) obstacles(ctx context.Context, spec resolved, now *access.Snapshot) (found []error) {
 	add := func(argument string, needs fault.Need, format string, args ...any) {
 		found = append(found, fault.At(fault.Argument(argument), fault.Needing(fmt.Errorf(format, args...), needs)))
 	}
-	definer := access.Principal{ID: s.definerOf(spec)}
+	definer := access.Principal{ID: s.definerOf(spec.Spec)}
 	definer.Admin, _ = s.lake.AdminRoleOf(ctx, definer.ID)
 	databases := []catalog.Table{{Catalog: spec.Name.Catalog, Database: spec.Name.Database}}
-	for _, name := range spec.Sources() {
+	for _, name := range spec.sources() {
 		switch t := now.Table(name); {
 		case t == nil:
 			continue
@@ -119,14 +121,13 @@ func (s *Service) obstacles(ctx context.Context, spec Spec, now *access.Snapshot
 }
 
 // forecast is nil, with no error, if the view's database is yet to be made.
-func (s *Service) forecast(ctx context.Context, spec Spec, current *View, shared bool) (*access.Forecast, error) {
+func (s *Service) forecast(ctx context.Context, next, old access.View, shared bool) (*access.Forecast, error) {
 	if role, err := s.lake.AdminRoleOf(ctx, principal.ID(s.aws.CallerARN)); err != nil || role == lakeformation.NotAdmin {
 		return nil, cmp.Or(err, access.ErrSeesTooLittle)
 	}
-	next, _ := spec.Modelled()
 	forecast, err := s.access.Forecast(ctx, access.Query{
-		Target:  lakeformation.TableTarget(spec.Name),
-		Changes: []access.Change{access.ReadsAll(next, former(current, next))},
+		Target:  lakeformation.TableTarget(next.Name),
+		Changes: []access.Change{access.ReadsAll(next, old)},
 		Shared:  shared,
 	})
 	if errors.Is(err, fault.ErrNotFound) {
@@ -145,22 +146,24 @@ func former(current *View, next access.View) access.View {
 }
 
 // judge returns an *access.ExposureError if the write would show hidden source columns.
-func (s *Service) judge(ctx context.Context, spec Spec, current *View) error {
-	forecast, err := s.forecast(ctx, spec, current, false)
+func (s *Service) judge(ctx context.Context, spec resolved, current *View) error {
+	old := former(current, spec.model)
+	forecast, err := s.forecast(ctx, spec.model, old, false)
 	if forecast == nil {
 		return err
 	}
-	return exposure(ctx, forecast, spec, current)
+	return exposure(ctx, forecast, spec, current, old)
 }
 
-func exposure(ctx context.Context, forecast *access.Forecast, spec Spec, current *View) error {
-	next, _ := spec.Modelled()
+// exposure takes the old that former gives.
+func exposure(ctx context.Context, forecast *access.Forecast, spec resolved, current *View, old access.View) error {
+	next := spec.model
 	var before []access.Change
 	// AWS takes no Data Catalog view in a database that opens its tables, so that is closed by then.
 	write := access.Together{next.AsTable(forecast.Snapshot, nil), access.Close{Target: lakeformation.TableTarget(spec.Name)}}
 	if current != nil {
 		columns := glue.Names(current.Columns)
-		before = []access.Change{access.Redefine(former(current, next).AsFormerTable(forecast.Snapshot, columns, next))}
+		before = []access.Change{access.Redefine(old.AsFormerTable(forecast.Snapshot, columns, next))}
 		write = access.Together{access.Redefine(next.AsTable(forecast.Snapshot, columns))}
 	}
 	exposed, err := forecast.Judge(ctx, func(s *access.Snapshot) []access.Effect {

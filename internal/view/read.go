@@ -49,7 +49,7 @@ func (s *Service) Read(ctx context.Context, name catalog.Table, recorded string,
 	default:
 		notes.Shape = ""
 	}
-	now, err := s.shapeOf(ctx, v.Spec)
+	now, err := s.shapeOf(ctx, v.resolve())
 	if err != nil {
 		return v, last, err
 	}

@@ -122,8 +122,8 @@ type shape struct {
 
 func (now shape) miscounts(v View) bool { return now.width > 0 && now.width != len(v.Columns) }
 
-func (s *Service) shapeOf(ctx context.Context, spec Spec) (now shape, err error) {
-	model, foreign := spec.Modelled()
+func (s *Service) shapeOf(ctx context.Context, spec resolved) (now shape, err error) {
+	model := spec.model
 	if len(model.Query.Tokens) == 0 {
 		return now, nil
 	}
@@ -159,7 +159,7 @@ func (s *Service) shapeOf(ctx context.Context, spec Spec) (now shape, err error)
 		}
 	}
 	now.digest = digest.Of(parts...)
-	if exact && foreign == nil && !slices.ContainsFunc(names, func(n []string) bool { return len(n) == 0 }) {
+	if exact && spec.problem == nil && !slices.ContainsFunc(names, func(n []string) bool { return len(n) == 0 }) {
 		now.width = len(outputs)
 	}
 	return now, nil

@@ -18,7 +18,6 @@ import (
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/iamsim"
 	"terraform-provider-lakehouse/internal/principal"
-	"terraform-provider-lakehouse/internal/sqltext"
 )
 
 // This file follows https://docs.aws.amazon.com/lake-formation/latest/dg/views-api-usage.html. Glue has Athena validate
@@ -57,7 +56,7 @@ func (s *Service) deleteConnection(ctx context.Context, view catalog.Table) erro
 	return nil
 }
 
-func (s *Service) writeWithGlue(ctx context.Context, spec Spec, query sqltext.Statement, current *View) (err error) {
+func (s *Service) writeWithGlue(ctx context.Context, spec resolved, current *View) (err error) {
 	definer := spec.Definer
 	if definer == "" {
 		if definer, err = iamsim.PrincipalARN(ctx, s.aws.IAM, s.aws.CallerARN); err != nil {
@@ -70,11 +69,11 @@ func (s *Service) writeWithGlue(ctx context.Context, spec Spec, query sqltext.St
 		Representations: []types.ViewRepresentationInput{{
 			Dialect:              types.ViewDialectAthena,
 			DialectVersion:       new(athenaDialectVersion),
-			ViewOriginalText:     &query.Text,
+			ViewOriginalText:     &spec.model.Query.Text,
 			ValidationConnection: new(connectionName(spec.Name)),
 		}},
 	}}
-	for _, source := range spec.Sources() {
+	for _, source := range spec.sources() {
 		input.ViewDefinition.SubObjects = append(input.ViewDefinition.SubObjects, s.aws.Scope.TableARN(source))
 	}
 	if err := s.createConnection(ctx, spec.Name); err != nil {

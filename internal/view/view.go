@@ -66,16 +66,20 @@ type Spec struct {
 // ParseQuery reads a view's query.
 func ParseQuery(sql string) (sqltext.Statement, error) {
 	statement, err := sqltext.Parse(sqltext.Athena, sql)
-	switch verb := statement.Verb(); {
-	case err != nil:
-	case verb == "create":
-		err = errors.New("give only the SELECT that follows AS; the provider writes the CREATE VIEW around it")
-	case !slices.Contains([]string{"select", "with", "values", "table"}, verb) || !statement.ReadOnly():
-		err = errors.New("the query must start with SELECT or WITH, and change nothing")
-	default:
-		err = statement.CheckParentheses()
+	if err != nil {
+		return statement, err
 	}
-	return statement, err
+	return statement, checkQuery(statement)
+}
+
+func checkQuery(statement sqltext.Statement) error {
+	switch verb := statement.Verb(); {
+	case verb == "create":
+		return errors.New("give only the SELECT that follows AS; the provider writes the CREATE VIEW around it")
+	case !slices.Contains([]string{"select", "with", "values", "table"}, verb) || !statement.ReadOnly():
+		return errors.New("the query must start with SELECT or WITH, and change nothing")
+	}
+	return statement.CheckParentheses()
 }
 
 // SameQuery reports whether two queries differ at most in formatting.
@@ -88,9 +92,29 @@ func (spec Spec) Modelled() (access.View, error) {
 }
 
 // Sources lists the tables and views of the Data Catalog that the query reads.
-func (spec Spec) Sources() []catalog.Table {
-	model, _ := spec.Modelled()
-	return glue.Distinct(model.Sources)
+func (spec Spec) Sources() []catalog.Table { return spec.resolve().sources() }
+
+// resolved is a Spec with its query parsed, for work that looks at that several times.
+type resolved struct {
+	Spec
+	model access.View
+	// problem is the error of Modelled.
+	problem error
+}
+
+func (spec Spec) resolve() resolved {
+	model, problem := spec.Modelled()
+	return resolved{spec, model, problem}
+}
+
+func (spec resolved) sources() []catalog.Table { return glue.Distinct(spec.model.Sources) }
+
+// check is ParseQuery's error.
+func (spec resolved) check() error {
+	if spec.problem != nil && !errors.Is(spec.problem, glue.ErrForeignSource) {
+		return spec.problem
+	}
+	return checkQuery(spec.model.Query)
 }
 
 // View is a view as the Data Catalog describes it.

@@ -43,7 +43,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.write(ctx, spec, nil)
+	return s.write(ctx, spec.resolve(), nil)
 }
 
 // Update changes a view in place, which keeps its grants. query is the one on record. It writes only
@@ -52,7 +52,7 @@ func (s *Service) Update(ctx context.Context, spec Spec, query string, last Note
 	current, notes, err := s.Read(ctx, spec.Name, query, last)
 	switch {
 	case errors.Is(err, fault.ErrNotFound):
-		return s.write(ctx, spec, nil)
+		return s.write(ctx, spec.resolve(), nil)
 	case err != nil:
 		return nil, err
 	case current.Security != spec.Security:
@@ -66,7 +66,7 @@ func (s *Service) Update(ctx context.Context, spec Spec, query string, last Note
 	sameDefiner := spec.Definer == "" || principal.SameRole(spec.Definer, current.Definer)
 	if notes.Stale || len(notes.Elsewhere) > 0 || !SameQuery(current.Query, spec.Query) || !sameDefiner ||
 		spec.Security == Definer && spec.Description != current.Description {
-		return s.write(ctx, spec, &current)
+		return s.write(ctx, spec.resolve(), &current)
 	}
 	outcome := &Outcome{current, notes}
 	return outcome, errors.Join(leftOver, s.describe(ctx, outcome, spec.Description))
@@ -78,9 +78,8 @@ func (s *Service) Redefine(ctx context.Context, spec Spec, query string) (*Outco
 }
 
 // write creates a view, or redefines current.
-func (s *Service) write(ctx context.Context, spec Spec, current *View) (*Outcome, error) {
-	statement, err := ParseQuery(spec.Query)
-	if err != nil {
+func (s *Service) write(ctx context.Context, spec resolved, current *View) (*Outcome, error) {
+	if err := spec.check(); err != nil {
 		return nil, fault.At(fault.Argument("query"), err)
 	}
 	if spec.Security == Definer {
@@ -94,10 +93,10 @@ func (s *Service) write(ctx context.Context, spec Spec, current *View) (*Outcome
 		return nil, err
 	}
 	var leftOver error
-	if s.athenaCanWrite(spec, current) {
-		err = s.writeWithAthena(ctx, spec, statement, current != nil)
+	if s.athenaCanWrite(spec.Spec, current) {
+		err = s.writeWithAthena(ctx, spec, current != nil)
 	} else {
-		err = s.writeWithGlue(ctx, spec, statement, current)
+		err = s.writeWithGlue(ctx, spec, current)
 		leftOver = s.deleteConnection(ctx, spec.Name)
 	}
 	s.ExpectAny(spec.Name)
@@ -120,7 +119,7 @@ func (s *Service) write(ctx context.Context, spec Spec, current *View) (*Outcome
 	case unconfirmed && !shown:
 		return nil, err
 	case readErr != nil:
-		return &Outcome{View: View{Spec: spec}, Notes: notes}, fmt.Errorf("reading the view back: %w", readErr)
+		return &Outcome{View: View{Spec: spec.Spec}, Notes: notes}, fmt.Errorf("reading the view back: %w", readErr)
 	}
 	outcome := &Outcome{written, notes}
 	if shown && spec.Definer != "" && !principal.SameRole(spec.Definer, written.Definer) {
@@ -144,7 +143,7 @@ func (s *Service) isCaller(definer string) bool {
 	return definer == "" || principal.SameRole(definer, s.aws.CallerARN)
 }
 
-func (s *Service) writeWithAthena(ctx context.Context, spec Spec, query sqltext.Statement, replaces bool) error {
+func (s *Service) writeWithAthena(ctx context.Context, spec resolved, replaces bool) error {
 	sql, name := "CREATE ", sqltext.DoubleQuotes(spec.Name.Database, spec.Name.Name)
 	if replaces {
 		sql += "OR REPLACE "
@@ -154,7 +153,7 @@ func (s *Service) writeWithAthena(ctx context.Context, spec Spec, query sqltext.
 	} else {
 		sql += "VIEW " + name
 	}
-	_, err := s.athena.Run(ctx, athena.Statement{Catalog: spec.Name.Catalog, Database: spec.Name.Database, SQL: sql + " AS " + query.Text})
+	_, err := s.athena.Run(ctx, athena.Statement{Catalog: spec.Name.Catalog, Database: spec.Name.Database, SQL: sql + " AS " + spec.model.Query.Text})
 	if errors.As(err, new(*athena.Failure)) {
 		return fault.At(fault.Argument("query"), err)
 	}
