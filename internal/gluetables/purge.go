@@ -16,7 +16,7 @@ import (
 )
 
 // Purge has deleteTable delete a table, and then deletes its files, which Glue never does. It fails,
-// with the table still whole, if they may be another's too or the caller may not delete them.
+// with the table still whole, as CheckUnprotected does, or if they may be another's too or the caller may not delete them.
 func (s *Service) Purge(ctx context.Context, ref tablestore.Ref, deleteTable func() error) error {
 	unlock, err := s.names.Lock(ctx, ref.Table)
 	if err != nil {
@@ -34,7 +34,7 @@ func (s *Service) Purge(ctx context.Context, ref tablestore.Ref, deleteTable fun
 }
 
 func (s *Service) foldersToPurge(ctx context.Context, ref tablestore.Ref) ([]catalog.Location, error) {
-	metadata, err := s.present(ctx, ref)
+	metadata, err := s.unprotected(ctx, ref)
 	if metadata == nil || err != nil {
 		return nil, err
 	}

@@ -288,13 +288,20 @@ func (s *Service) deleteEntry(ctx context.Context, name catalog.Table, mayHaveOp
 
 // CheckUnprotected looks for tablestore.ProtectionProperty.
 func (s *Service) CheckUnprotected(ctx context.Context, ref tablestore.Ref) error {
-	switch metadata, err := s.present(ctx, ref); {
+	_, err := s.unprotected(ctx, ref)
+	return err
+}
+
+// unprotected is present for a table that may be deleted.
+func (s *Service) unprotected(ctx context.Context, ref tablestore.Ref) (*iceberg.Metadata, error) {
+	metadata, err := s.present(ctx, ref)
+	switch {
 	case err != nil:
-		return fmt.Errorf("%w: %w", tablestore.ErrProtectionUnknown, err)
+		return nil, fmt.Errorf("%w: %w", tablestore.ErrProtectionUnknown, err)
 	case metadata != nil && metadata.Properties[tablestore.ProtectionProperty] != "":
-		return &tablestore.ProtectedError{Tables: []tablestore.Ref{ref}}
+		return nil, &tablestore.ProtectedError{Tables: []tablestore.Ref{ref}}
 	}
-	return nil
+	return metadata, nil
 }
 
 // List yields the Iceberg tables of a database or, if that is empty, of the default catalog. An error ends it.

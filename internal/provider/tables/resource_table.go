@@ -269,12 +269,12 @@ func deleteTable(ctx context.Context, op *tfkit.Operation[tableModel]) {
 		return
 	}
 	var err error
-	if op.State.inDatabase() && op.State.PurgeOnDestroy.ValueBool() {
+	if op.State.purges() {
 		err = op.AWS.GlueTables.Purge(ctx, ref, func() error { return deleteOrReplace(ctx, op.Call, ref) })
 	} else {
 		err = deleteOrReplace(ctx, op.Call, ref)
 	}
-	if err != nil {
+	if err != nil && !refusedAsProtected(op.Report, err) {
 		reportTableError(op.Report, "Cannot delete the table", err)
 	}
 }

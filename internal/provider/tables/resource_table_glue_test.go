@@ -339,6 +339,28 @@ func TestAccDefaultCatalogRequestCounts(t *testing.T) {
 	})
 }
 
+func TestAccGlueTablePurgeHeedsTheMarkOfAnotherState(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	l.Define(pt.SalesBlock(), pt.InSales("table", "orders", tableColumns("id int"), tableUnprotected, purged))
+	l.Apply()
+	mark := func(protected bool) {
+		pt.Sent(t)(l.S.GlueTables.Update(t.Context(), tablestore.Ref{Table: l.Named("orders")}, tablestore.Edit{Protected: &protected}))
+		l.Settle()
+		l.ResetRequests()
+	}
+	mark(true)
+	acctest.Says(t, l.Fail("destroy", "-auto-approve"), "Table is protected from deletion", tablestore.ProtectionProperty)
+	l.ExpectWrites()
+
+	l.ForCounting()
+	mark(false)
+	l.Run("destroy", "-auto-approve", "-refresh=false")
+	// One load finds the files, and one makes sure just before the delete that the name is still this table's.
+	if loads := l.Requests().Operations["glueiceberg:LoadTable"]; loads != 2 || len(filesIn(l, "orders/")) > 0 {
+		t.Errorf("the purge took %d loads, and left %q", loads, filesIn(l, "orders/"))
+	}
+}
+
 func TestAccGlueTableLeavesAWayOut(t *testing.T) {
 	l := pt.NewGlueLake(t, acctest.Sandbox(t))
 	l.Define(pt.SalesBlock(), pt.InSales("table", "orders", tableColumns("id int"), tableUnprotected, purged))

@@ -72,7 +72,7 @@ func planTable(ctx context.Context, p *tfkit.Plan[tableModel]) {
 			"rows, and deletion_protection is on. Leave out -replace, or first apply deletion_protection = false.")
 	case p.Step == tfkit.Destroy:
 		refuseIfProtected(p.Report, p.State)
-		if p.State.inDatabase() && p.State.PurgeOnDestroy.ValueBool() && !p.Failed() {
+		if p.State.purges() && !p.Failed() {
 			p.Warnf("The files of table "+p.State.label()+" will be deleted", "purge_on_destroy is set, so data/ and metadata/ "+
 				"in %s go with the table. They cannot be recovered, unless the bucket keeps versions.", p.State.Location.ValueString())
 		}

@@ -157,6 +157,9 @@ func (p *tablePlanner) planCleanUp(ctx context.Context, before, after tablestore
 	}
 }
 
+// purges reports whether the provider deletes the table's files itself.
+func (m *tableModel) purges() bool { return m.inDatabase() && m.PurgeOnDestroy.ValueBool() }
+
 // loss says what deleting the table costs.
 func (m *tableModel) loss() string {
 	if m.inDatabase() && !m.PurgeOnDestroy.ValueBool() {

@@ -74,7 +74,8 @@ func unlessProtected(remove tableOperation) tableOperation {
 	return func(ctx context.Context, op *tfkit.Operation[tableModel]) {
 		refuseIfProtected(op.Report, op.State)
 		ref := op.State.ref(op.Call)
-		if !op.Failed() && !leftoverTagKey.Get(ctx, op.Call) {
+		// A purge looks for the mark in the table that it loads anyway.
+		if !op.Failed() && !op.State.purges() && !leftoverTagKey.Get(ctx, op.Call) {
 			switch err := op.AWS.Tables.Of(ref.Table).CheckUnprotected(ctx, ref); {
 			case err == nil, refusedAsProtected(op.Report, err):
 			case fault.AccessDenied(err) && !op.State.inDatabase():
