@@ -49,6 +49,15 @@ func (s *Service) Create(ctx context.Context, spec Spec) (*Outcome, error) {
 // Update changes a view in place, which keeps its grants. query is the one on record. It writes only
 // if the view differs from spec or has gone stale, and makes the view again if it has been deleted.
 func (s *Service) Update(ctx context.Context, spec Spec, query string, last Notes) (*Outcome, error) {
+	return s.update(ctx, spec, query, last, false)
+}
+
+// Redefine writes a view in place, whatever it is now. query is the one on record.
+func (s *Service) Redefine(ctx context.Context, spec Spec, query string) (*Outcome, error) {
+	return s.update(ctx, spec, query, Notes{}, true)
+}
+
+func (s *Service) update(ctx context.Context, spec Spec, query string, last Notes, force bool) (*Outcome, error) {
 	current, notes, err := s.Read(ctx, spec.Name, query, last)
 	switch {
 	case errors.Is(err, fault.ErrNotFound):
@@ -64,17 +73,12 @@ func (s *Service) Update(ctx context.Context, spec Spec, query string, last Note
 		notes.Connection = leftOver != nil
 	}
 	sameDefiner := spec.Definer == "" || principal.SameRole(spec.Definer, current.Definer)
-	if notes.Stale || len(notes.Elsewhere) > 0 || !SameQuery(current.Query, spec.Query) || !sameDefiner ||
+	if force || notes.Stale || len(notes.Elsewhere) > 0 || !SameQuery(current.Query, spec.Query) || !sameDefiner ||
 		spec.Security == Definer && spec.Description != current.Description {
 		return s.write(ctx, spec.resolve(), &current)
 	}
 	outcome := &Outcome{current, notes}
 	return outcome, errors.Join(leftOver, s.describe(ctx, outcome, spec.Description))
-}
-
-// Redefine writes a view in place, whatever it is now. query is the one on record.
-func (s *Service) Redefine(ctx context.Context, spec Spec, query string) (*Outcome, error) {
-	return s.Update(ctx, spec, query, Notes{Shape: "any other"})
 }
 
 // write creates a view, or redefines current.

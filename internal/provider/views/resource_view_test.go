@@ -284,6 +284,24 @@ func TestAccViewAdoption(t *testing.T) {
 	l.ExpectWrites()
 }
 
+func TestAccViewReplacementIsWrittenWhateverItsSources(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	l.Define(pt.SalesBlock())
+	l.Apply()
+	const source = "CREATE VIEW base AS SELECT 1 AS n"
+	l.SQL(source)
+	l.Define(pt.SalesBlock(), pt.InSales("view", "v", `query = "SELECT n FROM base"`))
+	l.Apply()
+
+	l.SQL("DROP VIEW base")
+	acctest.Says(t, l.Fail("apply", "-auto-approve", "-replace=lakehouse_view.v"), "Cannot create view sales.v", "base")
+	l.ExpectObjects("glue:table", "v")
+	l.SQL(source)
+	l.Apply()
+	l.ExpectResult("", "SELECT * FROM v", "1")
+	l.ExpectEmptyPlan()
+}
+
 func TestAccViewRenameThatFailsLeavesTheOldOne(t *testing.T) {
 	l := pt.NewGlueLake(t, acctest.Sandbox(t))
 	l.Define(pt.SalesBlock(), ordersBlock(ordersColumns), plainView("v", "SELECT id FROM orders"))
