@@ -15,6 +15,7 @@ import (
 	"terraform-provider-lakehouse/internal/iamsim"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
+	"terraform-provider-lakehouse/internal/view"
 )
 
 // This file finds out, while the old view still stands, whether what follows its drop will work.
@@ -130,38 +131,13 @@ func (c *change) checkCreateGrant(ctx context.Context, spec Spec, old View) erro
 	}
 	database := lakeformation.DatabaseTarget(spec.View.Catalog, spec.View.Database)
 	mayCreate, err := consistency.Await(ctx, c.lagAfterWrite("LakeFormation"), func(ctx context.Context) (bool, error) {
-		return !c.cannotCreateIn(ctx, principal.ID(spec.Definer), database), ctx.Err()
+		return !view.CannotCreateIn(ctx, c.lake, principal.ID(spec.Definer), database) || !c.seesAllGrants(ctx), ctx.Err()
 	})
 	if mayCreate || err != nil {
 		return err
 	}
 	return fault.Needing(fmt.Errorf("%w: role %s lacks Lake Formation's CREATE_TABLE on %s", ErrDefiner, spec.Definer, database),
 		fault.NeedsGrant)
-}
-
-// cannotCreateIn reports whether Lake Formation would certainly deny a role a new table. In doubt it says no.
-func (s *Service) cannotCreateIn(ctx context.Context, role principal.ID, database lakeformation.Target) bool {
-	creating := lakeformation.Permissions{lakeformation.All, lakeformation.CreateTable, lakeformation.SuperUser}
-	creates := func(held lakeformation.Permissions) bool { return len(held.Intersect(creating)) > 0 }
-	mayReachRole := func(g lakeformation.Grant) bool {
-		_, _, _, named := g.Principal.IAM()
-		return creates(g.Permissions) && (!named || g.Principal.SameIdentity(role))
-	}
-	objects := []lakeformation.Target{database}
-	if database.Catalog.IsS3Tables() {
-		objects = append(objects, lakeformation.CatalogTarget(database.Catalog))
-	}
-	for _, object := range objects {
-		if grants, err := s.lake.GrantsOn(ctx, object); err != nil || slices.ContainsFunc(grants, mayReachRole) {
-			return false
-		}
-	}
-	// That leaves grants by LF-tags, and what a creator or an administrator holds.
-	if held, err := s.lake.EffectiveOn(ctx, role, database); err != nil || creates(held) {
-		return false
-	}
-	admin, err := s.lake.AdminRoleOf(ctx, role)
-	return err == nil && admin == lakeformation.NotAdmin && s.seesAllGrants(ctx)
 }
 
 // canRemake reports whether old can be built again, given that the query of next resolves. In doubt it says no.

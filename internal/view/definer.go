@@ -38,6 +38,8 @@ type Verdict struct {
 	Obstacles []error
 	// Doubts are those for which AWS may take the view, and then fail its readers.
 	Doubts []error
+	// Risks are those for which AWS may refuse it.
+	Risks []error
 }
 
 // Preview checks the conditions for a Data Catalog view, and what it would expose. query is the one
@@ -62,6 +64,9 @@ func (s *Service) Preview(ctx context.Context, spec Spec, query *string) (verdic
 		return verdict, err
 	}
 	verdict.Obstacles = append(verdict.Obstacles, s.obstacles(ctx, next, forecast.Snapshot)...)
+	if current == nil {
+		s.checkDatabase(ctx, spec, forecast.Snapshot, &verdict)
+	}
 	return verdict, exposure(ctx, forecast, next, current, old)
 }
 
@@ -118,6 +123,52 @@ func (s *Service) obstacles(ctx context.Context, spec resolved, now *access.Snap
 		}
 	}
 	return found
+}
+
+// checkDatabase adds what a new view needs of its database:
+// https://docs.aws.amazon.com/lake-formation/latest/dg/views-prereqs.html.
+func (s *Service) checkDatabase(ctx context.Context, spec Spec, now *access.Snapshot, verdict *Verdict) {
+	database, definer := lakeformation.DatabaseTarget(spec.Name.Catalog, spec.Name.Database), s.definerOf(spec)
+	if CannotCreateIn(ctx, s.lake, definer, database) {
+		lacks := fmt.Errorf("the definer, %s, lacks CREATE_TABLE on %s", definer, database)
+		verdict.Obstacles = append(verdict.Obstacles, fault.At(fault.Argument("definer_role_arn"), fault.Needing(lacks, fault.NeedsGrant)))
+		return
+	}
+	// The guide rules this grant out, and then offers a cure that changes only the defaults of new tables.
+	grants, _ := s.lake.GrantsOn(ctx, database)
+	opens := func(g lakeformation.Grant) bool {
+		return g.Principal == principal.IAMAllowed && g.Permissions.Has(lakeformation.All)
+	}
+	if len(now.Databases[database.TableName()].Open) == 0 && slices.ContainsFunc(grants, opens) {
+		open := fmt.Errorf("IAM_ALLOWED_PRINCIPALS holds ALL on %s, and AWS's guide allows no Data Catalog view in such a database", database)
+		verdict.Risks = append(verdict.Risks, fault.At(fault.Argument("database"), fault.Needing(open, fault.NeedsEnforcement)))
+	}
+}
+
+// CannotCreateIn reports whether Lake Formation would certainly deny a definer a new view of any kind. In doubt it says no.
+// Only a caller who is shown all grants can rely on it.
+func CannotCreateIn(ctx context.Context, lake *lakeformation.Service, role principal.ID, database lakeformation.Target) bool {
+	creating := lakeformation.Permissions{lakeformation.All, lakeformation.CreateTable, lakeformation.SuperUser}
+	creates := func(held lakeformation.Permissions) bool { return len(held.Intersect(creating)) > 0 }
+	mayReachRole := func(g lakeformation.Grant) bool {
+		_, _, _, named := g.Principal.IAM()
+		return creates(g.Permissions) && (!named || g.Principal.SameIdentity(role))
+	}
+	objects := []lakeformation.Target{database}
+	if database.Catalog.IsS3Tables() {
+		objects = append(objects, lakeformation.CatalogTarget(database.Catalog))
+	}
+	for _, object := range objects {
+		if grants, err := lake.GrantsOn(ctx, object); err != nil || slices.ContainsFunc(grants, mayReachRole) {
+			return false
+		}
+	}
+	// That leaves grants by LF-tags, and what a creator or an administrator holds.
+	if held, err := lake.EffectiveOn(ctx, role, database); err != nil || creates(held) {
+		return false
+	}
+	admin, err := lake.AdminRoleOf(ctx, role)
+	return err == nil && admin == lakeformation.NotAdmin
 }
 
 // forecast is nil, with no error, if the view's database is yet to be made.

@@ -118,6 +118,9 @@ func previewDefiner(ctx context.Context, p *tfkit.Plan[viewModel], spec view.Spe
 	for _, doubt := range verdict.Doubts {
 		p.Warn("The readers of view "+name+" may be refused", doubt)
 	}
+	for _, risk := range verdict.Risks {
+		p.Warn("AWS may refuse view "+name, risk)
+	}
 	if errors.As(err, new(*access.ExposureError)) {
 		failView(p.Report, "plan", spec.Name, err)
 	} else if err != nil {

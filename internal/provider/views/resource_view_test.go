@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"terraform-provider-lakehouse/internal/acctest"
+	"terraform-provider-lakehouse/internal/lakeformation"
+	"terraform-provider-lakehouse/internal/principal"
 	pt "terraform-provider-lakehouse/internal/provider/providertest"
 	"terraform-provider-lakehouse/internal/view"
 )
@@ -240,7 +242,29 @@ func TestAccViewMistakesFailAtPlan(t *testing.T) {
 	l.Define(closed, governed)
 	l.Apply()
 	l.Define(closed, governed, plainView("v", "SELECT id FROM orders", asDefiner, "definer_role_arn = local.analyst"))
-	acctest.Says(t, l.Fail("plan"), "lacks SELECT with the grant option on all of sales.orders")
+	acctest.Says(t, l.Fail("plan"), "lacks SELECT with the grant option on all of sales.orders", "lacks CREATE_TABLE on database sales")
+
+	creator := pt.Block("lf_grant", "creates", "principals = [local.analyst]", "target = { database = local.name }", `permissions = ["CREATE_TABLE"]`)
+	l.Define(closed, governed, creator)
+	l.Apply()
+	l.Define(closed, governed, creator, plainView("v", "SELECT id FROM orders", asDefiner, "definer_role_arn = local.analyst"))
+	if out := l.Fail("plan"); strings.Contains(out, "CREATE_TABLE") || strings.Contains(out, "may refuse") {
+		t.Errorf("the database is fit for the view, and the plan says:\n%s", out)
+	}
+}
+
+func TestAccViewInADatabaseThatIAMHolds(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	base := pt.SalesBlock() + ordersBlock(ordersColumns) + governed +
+		pt.Block("lf_enforcement", "this", "target = { database = local.name }", `accept_lockout_of = ["*"]`, "depends_on = [lakehouse_table.orders]")
+	l.Define(base)
+	l.Apply()
+	l.Must(l.S.LakeFormation.Grant(t.Context(), []lakeformation.Grant{
+		{Principal: principal.IAMAllowed, Target: l.Sales, Permissions: lakeformation.Permissions{lakeformation.All}},
+	}))
+	l.Settle()
+	l.Define(base, plainView("v", "SELECT id FROM orders", asDefiner))
+	acctest.Says(t, l.Run("plan"), "AWS may refuse view sales.v", "IAM_ALLOWED_PRINCIPALS holds ALL on database sales")
 }
 
 func TestAccViewExposesNothingUnasked(t *testing.T) {
