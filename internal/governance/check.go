@@ -75,7 +75,7 @@ func (s *Service) judge(ctx context.Context, e Edit, consent access.Consent, pla
 	case errors.Is(err, errUngoverned), planning && errors.Is(err, tablestore.ErrNoNamespace):
 		// A namespace that is yet to be made is judged in apply.
 		return Verdict{}, nil
-	case fault.AccessDenied(err), errors.Is(err, errBlind), errors.Is(err, lakeformation.ErrHidden):
+	case Unseen(err):
 		return Verdict{Unseen: err}, nil
 	case err != nil:
 		return Verdict{}, fmt.Errorf("checking who could read table %s: %w", e.From, err)
@@ -99,6 +99,11 @@ func (s *Service) judge(ctx context.Context, e Edit, consent access.Consent, pla
 		v.Lasting = slices.Concat(consent.Unaccepted(access.Gains(v.Lasting)), access.Losses(v.Lasting))
 	}
 	return v, err
+}
+
+// Unseen reports whether an error only means that the caller cannot take a table's governance along.
+func Unseen(err error) bool {
+	return fault.AccessDenied(err) || errors.Is(err, errBlind) || errors.Is(err, lakeformation.ErrHidden)
 }
 
 // worthMention leaves out what AWS gives creators and administrators by itself.

@@ -45,12 +45,16 @@ type Verdict struct {
 // Preview checks the conditions for a Data Catalog view, and what it would expose. query is the one
 // on record if the view exists. The error is an *access.ExposureError, or says why that cannot be told.
 func (s *Service) Preview(ctx context.Context, spec Spec, query *string) (verdict Verdict, err error) {
-	var current *View
-	if v, err := s.Get(ctx, spec.Name); err == nil && v.Security == Definer {
+	var current, converted *View
+	switch v, err := s.Get(ctx, spec.Name); {
+	case err != nil:
+	case v.Security == Definer:
 		current = &v
 		if query != nil {
 			current.Query = *query
 		}
+	case query != nil:
+		converted = &v
 	}
 	if err := s.checkTrust(ctx, spec); err != nil && s.athenaCanWrite(spec, current) {
 		verdict.Doubts = append(verdict.Doubts, err)
@@ -66,6 +70,10 @@ func (s *Service) Preview(ctx context.Context, spec Spec, query *string) (verdic
 	verdict.Obstacles = append(verdict.Obstacles, s.obstacles(ctx, next, forecast.Snapshot)...)
 	if current == nil {
 		s.checkDatabase(ctx, spec, forecast.Snapshot, &verdict)
+	}
+	if converted != nil {
+		_, err = s.judgeConversion(ctx, next, *converted, true)
+		return verdict, err
 	}
 	return verdict, exposure(ctx, forecast, next, current, old)
 }
@@ -217,8 +225,13 @@ func exposure(ctx context.Context, forecast *access.Forecast, spec resolved, cur
 		before = []access.Change{access.Redefine(old.AsFormerTable(forecast.Snapshot, columns, next))}
 		write = access.Together{access.Redefine(next.AsTable(forecast.Snapshot, columns))}
 	}
+	return refuseExposure(ctx, forecast, spec.Consent, before, write)
+}
+
+// refuseExposure judges steps, each in turn, from where before leads.
+func refuseExposure(ctx context.Context, forecast *access.Forecast, consent access.Consent, before []access.Change, steps ...access.Change) error {
 	exposed, err := forecast.Judge(ctx, func(s *access.Snapshot) []access.Effect {
-		return spec.Consent.Unaccepted(access.Exposure(access.Apply(s, before...), write))
+		return consent.Unaccepted(access.Exposure(access.Apply(s, before...), steps...))
 	})
 	if len(exposed) == 0 {
 		return err

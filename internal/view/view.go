@@ -21,8 +21,10 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/digest"
 	"terraform-provider-lakehouse/internal/glue"
+	"terraform-provider-lakehouse/internal/governance"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/sqltext"
+	"terraform-provider-lakehouse/internal/tablestore"
 )
 
 // Security says as whom a view reads its sources.
@@ -41,6 +43,8 @@ type Service struct {
 	lake   *lakeformation.Service
 	access *access.Reader
 	athena athena.Runner
+	// governance is given no stores, since it writes no table here.
+	governance *governance.Service
 
 	sources  sources
 	listings consistency.Reads[catalog.ID, []access.Database]
@@ -48,7 +52,10 @@ type Service struct {
 
 // New returns a Service that shares its reads of sources, so one process should have one.
 func New(clients *client.Clients, dataCatalog *glue.Service, lake *lakeformation.Service, reader *access.Reader, runner athena.Runner) *Service {
-	return &Service{aws: clients, glue: dataCatalog, lake: lake, access: reader, athena: runner}
+	return &Service{
+		aws: clients, glue: dataCatalog, lake: lake, access: reader, athena: runner,
+		governance: governance.New(clients, dataCatalog, lake, reader, tablestore.Stores{}),
+	}
 }
 
 // Spec is a view as it should be.

@@ -47,7 +47,7 @@ func (s *Service) Create(ctx context.Context, spec Spec) (*Outcome, error) {
 }
 
 // Update changes a view in place, which keeps its grants. query is the one on record. It writes only
-// if the view differs from spec or has gone stale, and makes the view again if it has been deleted.
+// if the view differs from spec or has gone stale, and makes the view again if it has been deleted or has the other security.
 func (s *Service) Update(ctx context.Context, spec Spec, query string, last Notes) (*Outcome, error) {
 	return s.update(ctx, spec, query, last, false)
 }
@@ -65,7 +65,7 @@ func (s *Service) update(ctx context.Context, spec Spec, query string, last Note
 	case err != nil:
 		return nil, err
 	case current.Security != spec.Security:
-		return nil, fmt.Errorf("%w now, and no write can change that; plan again", &glue.WrongKindError{Name: spec.Name, Kind: glue.KindOf(current.entry)})
+		return s.convert(ctx, spec.resolve(), current)
 	}
 	var leftOver error
 	if notes.Connection {
@@ -112,7 +112,7 @@ func (s *Service) write(ctx context.Context, spec resolved, current *View) (*Out
 
 	ctx, cancel := consistency.Outlast(ctx)
 	defer cancel()
-	written, shown, readErr := s.awaitWritten(ctx, spec.Name, current)
+	written, shown, readErr := s.awaitWritten(ctx, spec.Spec, current)
 	notes := Notes{Shape: now.digest, Connection: leftOver != nil}
 	if shown {
 		notes.Stored = written.stored
@@ -165,9 +165,13 @@ func (s *Service) writeWithAthena(ctx context.Context, spec resolved, replaces b
 }
 
 // awaitWritten reads a view until it is another version than before, which is nil for a new view.
-func (s *Service) awaitWritten(ctx context.Context, name catalog.Table, before *View) (v View, shown bool, err error) {
+// One of the other kind has been dropped, and still shows.
+func (s *Service) awaitWritten(ctx context.Context, spec Spec, before *View) (v View, shown bool, err error) {
 	shown, _ = consistency.Await(ctx, consistency.ListingLag, func(ctx context.Context) (bool, error) {
-		v, err = s.Get(ctx, name)
+		v, err = s.Get(ctx, spec.Name)
+		if err == nil && v.Security != spec.Security {
+			err = &glue.WrongKindError{Name: spec.Name, Kind: glue.KindOf(v.entry)}
+		}
 		return err == nil && (before == nil || aws.ToString(v.entry.VersionId) != aws.ToString(before.entry.VersionId)), nil
 	})
 	return v, shown, err

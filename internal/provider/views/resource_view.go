@@ -69,8 +69,8 @@ func (m viewModel) identity() tfkit.Identity {
 // unread holds for a view that has just been imported or moved.
 func (m viewModel) unread() bool { return m.Security.IsNull() }
 
-// succession is equal for two views of which one can become the other in place.
-func (m viewModel) succession() string { return string(m.security()) + " view " + m.label() }
+// succession is equal for two views of which one can become the other.
+func (m viewModel) succession() string { return "view " + m.label() }
 
 func viewAttributes() map[string]schema.Attribute {
 	const moves = " After a change, the view is made under its new name, and then the old one is dropped with its grants."
@@ -100,8 +100,7 @@ func viewAttributes() map[string]schema.Attribute {
 				MarkdownDescription: "With `invoker`, the default, readers need their own access to the sources. " +
 					"With `definer`, a grant on the view is enough. A change replaces the view.",
 			},
-			Same:     tfkit.SameFolded,
-			Replaces: tfkit.If(func(_ context.Context, p *tfkit.Plan[viewModel]) bool { return !p.State.unread() }),
+			Same: tfkit.SameFolded,
 		},
 		"definer_role_arn": tfkit.Argument{
 			Attribute: schema.StringAttribute{

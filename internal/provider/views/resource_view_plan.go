@@ -23,17 +23,17 @@ func planView(ctx context.Context, p *tfkit.Plan[viewModel]) {
 	switch {
 	case p.Step == tfkit.Destroy:
 		return
-	case p.Step == tfkit.Create && tfkit.Known(m.Database, m.Name, m.Security):
+	case p.Step == tfkit.Create && tfkit.Known(m.Database, m.Name):
 		nextViewKey.Set(ctx, p.Call, m.succession())
 	case p.Step != tfkit.Create && p.State.unread():
 		p.Errorf("View has not been read yet", "The view %s has just moved here. Plan once without -refresh=false.", p.State.label())
 		return
-	case p.Step == tfkit.Replace:
-		p.Consequence = "The view is dropped first. Its grants and LF-tags end with it, and the apply after this one " +
-			"makes those that the configuration declares."
-		return
 	}
-	if !p.Configured("definer_role_arn") && (p.Step != tfkit.Create || m.security() == view.Invoker) {
+	switch {
+	case p.Configured("definer_role_arn"):
+	case m.security() == view.Invoker:
+		m.Definer = types.StringNull()
+	case p.Step != tfkit.Create && !p.Changed("security"):
 		m.Definer = p.State.Definer
 	}
 	if !tfkit.Known(m.Catalog, m.Database, m.Name) || !p.TryConnect(ctx) {
@@ -44,10 +44,11 @@ func planView(ctx context.Context, p *tfkit.Plan[viewModel]) {
 		p.AWS.Views.ExpectAny(spec.Name)
 		return
 	}
-	writes := p.Step == tfkit.Create || p.Changed("database", "name", "query", "definer_role_arn")
+	writes := p.Step == tfkit.Create || p.Changed("database", "name", "query", "definer_role_arn", "security")
 	if p.Step != tfkit.Create {
 		writes = planStaleness(ctx, p, spec, writes)
 		warnOfRename(p)
+		planConversion(ctx, p, spec)
 	}
 	if writes || p.Step != tfkit.Keep {
 		m.Sources = sourcesValue(p.Scope(), spec.Sources())
@@ -96,6 +97,20 @@ func warnOfRename(p *tfkit.Plan[viewModel]) {
 			"Grants and LF-tags that this configuration does not declare do not follow, and queries that use the old name are not updated.",
 			p.Planned.label())
 	}
+}
+
+// planConversion is for a change of security under the same name.
+func planConversion(ctx context.Context, p *tfkit.Plan[viewModel], spec view.Spec) {
+	if !p.Changed("security") || p.Changed("database", "name") || !tfkit.Known(p.Planned.Security) {
+		return
+	}
+	if err := p.AWS.Views.CheckConvertible(ctx, spec.Name); err != nil {
+		failView(p.Report, "change the security of", spec.Name, err)
+		return
+	}
+	p.On("security").Warnf("View "+p.State.label()+" will be dropped and made again", "Its security cannot change in place, so its "+
+		"readers are refused for a moment. If the caller is a data lake administrator, its grants and LF-tags are put back. "+
+		"Otherwise the apply after this one makes those that the configuration declares.")
 }
 
 // previewDefiner checks the conditions for a Data Catalog view, and what it would expose.

@@ -255,7 +255,7 @@ func TestAccViewMistakesFailAtPlan(t *testing.T) {
 
 func TestAccViewInADatabaseThatIAMHolds(t *testing.T) {
 	l := pt.NewGlueLake(t, acctest.Sandbox(t))
-	base := pt.SalesBlock() + ordersBlock(ordersColumns) + governed +
+	base := pt.SalesBlock() + ordersBlock(ordersColumns) + governed + "\n" +
 		pt.Block("lf_enforcement", "this", "target = { database = local.name }", `accept_lockout_of = ["*"]`, "depends_on = [lakehouse_table.orders]")
 	l.Define(base)
 	l.Apply()
@@ -288,6 +288,38 @@ func TestAccViewExposesNothingUnasked(t *testing.T) {
 	if v, err := l.S.Views.Get(t.Context(), l.Named("v")); err != nil || len(v.Columns) != 3 {
 		t.Errorf("the view has %v, %v", v.Columns, err)
 	}
+}
+
+func TestAccViewKeepsItsGovernanceThroughAChangeOfSecurity(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	tagged := pt.Block("lf_tag", "level", `key = "level"`, `values = ["secret"]`) + pt.Block("lf_tag_assignment", "v",
+		"target = { database = local.name, table = lakehouse_view.v.name }", `tags = { (lakehouse_lf_tag.level.key) = "secret" }`)
+	define := func(query string, arguments ...string) {
+		l.Define(pt.SalesBlock("grant_iam_access = false"), ordersBlock(ordersColumns), governed, tagged,
+			plainView("v", query, append(arguments, "depends_on = [lakehouse_lf_location.data]")...), analystReads("view.v"))
+	}
+	const query, accepted = "SELECT id FROM orders WHERE id = 1", `accept_exposure_to = ["role/analyst"]`
+	define(query)
+	l.Apply()
+	l.ExpectResult("analyst", "SELECT * FROM v", "refused")
+
+	// The analyst's grant, which has shown nothing so far, would show the source.
+	define(query, asDefiner)
+	acctest.Says(t, l.Fail("plan"), "would expose hidden data", "role/analyst", "sales.orders.id")
+
+	define(query, asDefiner, accepted)
+	acctest.Says(t, l.Apply(), "will be dropped and made again", "0 added, 1 changed, 0 destroyed")
+	l.ExpectResult("analyst", "SELECT * FROM v", "1")
+	l.ExpectEmptyPlan()
+
+	define("SELECT nope FROM orders")
+	acctest.Says(t, l.Fail("apply", "-auto-approve"), "made again as it was", "nope")
+	l.ExpectResult("analyst", "SELECT * FROM v", "1")
+
+	define(query)
+	l.Apply("-replace=lakehouse_view.v")
+	l.ExpectResult("analyst", "SELECT * FROM v", "refused")
+	l.ExpectEmptyPlan()
 }
 
 func TestAccViewAdoption(t *testing.T) {
