@@ -56,10 +56,13 @@ func planView(ctx context.Context, p *tfkit.Plan[viewModel]) {
 	if writes || viewNotesKey.Get(ctx, p.Call).Connection {
 		m.Columns = types.ListUnknown(columnType)
 	}
-	if !writes || p.Failed() {
+	if writes {
+		p.AWS.Views.ExpectAny(spec.Name)
+	}
+	// A Data Catalog view takes a description only with its whole definition.
+	if !writes && !p.Changed("description") || p.Failed() {
 		return
 	}
-	p.AWS.Views.ExpectAny(spec.Name)
 	// Once an apply has begun, the write itself checks.
 	definerKnown := !p.Configured("definer_role_arn") || tfkit.Known(m.Definer)
 	if spec.Security == view.Definer && definerKnown && tfkit.Known(m.Accepted) && !p.AWS.Overlap.Closed() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/acctest"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
@@ -251,6 +252,22 @@ func TestAccViewMistakesFailAtPlan(t *testing.T) {
 	if out := l.Fail("plan"); strings.Contains(out, "CREATE_TABLE") || strings.Contains(out, "may refuse") {
 		t.Errorf("the database is fit for the view, and the plan says:\n%s", out)
 	}
+}
+
+func TestAccViewDescriptionIsCheckedAsAWrite(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	define := func(arguments ...string) {
+		l.Define(pt.SalesBlock("grant_iam_access = false"), ordersBlock(ordersColumns), governed,
+			plainView("v", "SELECT id FROM orders", append(arguments, viewKinds["own definer"].arguments...)...))
+	}
+	define()
+	l.Apply()
+	l.Must(l.S.LakeFormation.Grant(t.Context(), []lakeformation.Grant{
+		access.Opening(l.Named("orders"), lakeformation.Permissions{lakeformation.All}),
+	}))
+	l.Settle()
+	define(`description = "new"`)
+	acctest.Says(t, l.Fail("plan"), "AWS would refuse view sales.v", "sales.orders is open to IAM_ALLOWED_PRINCIPALS")
 }
 
 func TestAccViewInADatabaseThatIAMHolds(t *testing.T) {
