@@ -35,6 +35,8 @@ type locations struct {
 	mu sync.Mutex
 	// claimed holds the tables that this process plans or has made, which a listing may lack.
 	claimed map[catalog.Table]catalog.Location
+	// purging holds the tables whose files are being deleted, which outlast their entries.
+	purging map[catalog.Table]catalog.Location
 	// planned holds the location that the plan gives a database, as text.
 	planned sync.Map
 }
@@ -64,6 +66,9 @@ func (l *locations) claim(table catalog.Table, location catalog.Location) error 
 	if others := overlapping(l.claimed, table, location); len(others) > 0 {
 		return errOverlap(location, others[0], l.claimed[others[0]])
 	}
+	if others := overlapping(l.purging, table, location); len(others) > 0 {
+		return refuseLocation("%s overlaps %s, where the files of table %s are being deleted. Apply again", location, l.purging[others[0]], others[0])
+	}
 	if l.claimed == nil {
 		l.claimed = map[catalog.Table]catalog.Location{}
 	}
@@ -75,6 +80,21 @@ func (l *locations) release(table catalog.Table) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.claimed, table)
+}
+
+// holdForPurge keeps new tables away from a location until done.
+func (l *locations) holdForPurge(table catalog.Table, location catalog.Location) (done func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.purging == nil {
+		l.purging = map[catalog.Table]catalog.Location{}
+	}
+	l.purging[table] = location
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.purging, table)
+	}
 }
 
 func refuseLocation(format string, args ...any) error {

@@ -12,6 +12,7 @@ import (
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/iceberg"
 	"terraform-provider-lakehouse/internal/tablestore"
 )
 
@@ -23,26 +24,36 @@ func (s *Service) Purge(ctx context.Context, ref tablestore.Ref, deleteTable fun
 		return err
 	}
 	defer unlock()
-	folders, err := s.foldersToPurge(ctx, ref)
-	if err == nil {
-		err = deleteTable()
+	metadata, err := s.unprotected(ctx, ref)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = s.emptyAll(ctx, folders)
+	if metadata == nil {
+		return deleteTable()
 	}
-	return err
+	location, err := s.checkPurge(ctx, ref, metadata)
+	if err != nil {
+		return err
+	}
+	defer s.locations.holdForPurge(ref.Table, location)()
+	// The checks can take long, and a table that has taken the name since may have taken the location too.
+	if err := deleteTable(); err != nil || s.deleted.Take(ref.Table) != metadata.UUID {
+		return err
+	}
+	return s.emptyAll(ctx, foldersOf(location))
 }
 
-func (s *Service) foldersToPurge(ctx context.Context, ref tablestore.Ref) ([]catalog.Location, error) {
-	metadata, err := s.unprotected(ctx, ref)
-	if metadata == nil || err != nil {
-		return nil, err
-	}
+func foldersOf(table catalog.Location) []catalog.Location {
+	return []catalog.Location{table.Join("data"), table.Join("metadata")}
+}
+
+// checkPurge returns the table's location.
+func (s *Service) checkPurge(ctx context.Context, ref tablestore.Ref, metadata *iceberg.Metadata) (catalog.Location, error) {
 	location, err := catalog.ParseLocation(metadata.Location)
 	if err == nil {
 		err = s.CheckLocation(ctx, ref.Table, location)
 	}
-	files := []catalog.Location{location.Join("data"), location.Join("metadata")}
+	files := foldersOf(location)
 	if err == nil {
 		_, err = s.aws.S3.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &location.Bucket, Prefix: new(files[0].Key("")), MaxKeys: new(int32(1))})
 	}
@@ -51,13 +62,13 @@ func (s *Service) foldersToPurge(ctx context.Context, ref tablestore.Ref) ([]cat
 		err = s.deleteObjects(ctx, location.Bucket, []s3types.ObjectIdentifier{{Key: new(files[0].Key("lakehouse-permission-check-" + rand.Text()))}})
 	}
 	if err != nil {
-		return nil, fault.WithCure(fmt.Errorf("nothing was deleted, because the files of table %s cannot be purged: %w", ref, err), fault.Cure{
+		return location, fault.WithCure(fmt.Errorf("nothing was deleted, because the files of table %s cannot be purged: %w", ref, err), fault.Cure{
 			Text: "A purge takes s3:ListBucket and s3:DeleteObject as the caller, and a location that is this table's alone, " +
 				"which takes glue:GetDatabases and glue:GetTables on the whole catalog to tell. " +
 				"To delete the table and keep its files, first apply purge_on_destroy = false.",
 		})
 	}
-	return files, nil
+	return location, nil
 }
 
 func (s *Service) emptyAll(ctx context.Context, files []catalog.Location) error {

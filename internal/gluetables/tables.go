@@ -35,6 +35,8 @@ type Service struct {
 	locations locations
 	// names keeps a new table from being made among the files that are being purged for its name.
 	names consistency.Locks[catalog.Table]
+	// deleted holds the UUID of the table that Delete last took from under each name.
+	deleted consistency.Handover[catalog.Table, string]
 }
 
 var _ tablestore.Store = (*Service)(nil)
@@ -265,10 +267,15 @@ func (s *Service) present(ctx context.Context, ref tablestore.Ref) (*iceberg.Met
 
 // Delete removes the catalog's entry, and keeps the files.
 func (s *Service) Delete(ctx context.Context, ref tablestore.Ref) error {
-	if metadata, err := s.present(ctx, ref); metadata == nil || err != nil {
+	metadata, err := s.present(ctx, ref)
+	if metadata == nil || err != nil {
 		return err
 	}
-	return s.deleteEntry(ctx, ref.Table, true)
+	if err := s.deleteEntry(ctx, ref.Table, true); err != nil {
+		return err
+	}
+	s.deleted.Leave(ref.Table, metadata.UUID)
+	return nil
 }
 
 // deleteEntry takes a table's optimizers first. AWS does not say that they end with it, and the next table of its name must not get them.

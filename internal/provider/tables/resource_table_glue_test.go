@@ -3,6 +3,7 @@ package tables_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -20,7 +21,9 @@ import (
 	"terraform-provider-lakehouse/internal/acctest"
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
+	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/gluetables"
+	"terraform-provider-lakehouse/internal/iceberg"
 	pt "terraform-provider-lakehouse/internal/provider/providertest"
 	"terraform-provider-lakehouse/internal/tablestore"
 )
@@ -359,6 +362,43 @@ func TestAccGlueTablePurgeHeedsTheMarkOfAnotherState(t *testing.T) {
 	if loads := l.Requests().Operations["glueiceberg:LoadTable"]; loads != 2 || len(filesIn(l, "orders/")) > 0 {
 		t.Errorf("the purge took %d loads, and left %q", loads, filesIn(l, "orders/"))
 	}
+}
+
+func TestAccGlueTablePurgeSparesANewcomersFiles(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	l.Define(pt.SalesBlock())
+	l.Apply()
+	store, ctx := l.S.GlueTables, t.Context()
+	location, _ := catalog.ParseLocation(l.Location + "/orders")
+	create := func(name string) (*tablestore.Table, error) {
+		id, _ := iceberg.ParseType("int")
+		shape := iceberg.Definition{Columns: []iceberg.Field{{Name: "id", Type: id}}}
+		return store.Create(ctx, tablestore.NewTable{Table: l.Named(name), Location: location, Shape: shape})
+	}
+
+	first, err := create("orders")
+	l.Must(err)
+	l.Must(store.Purge(ctx, first.Ref, func() error {
+		l.Must(store.Delete(ctx, first.Ref))
+		if _, err := create("other"); !errors.Is(err, gluetables.ErrLocation) {
+			t.Errorf("a table made among files that are being purged gives %v", err)
+		}
+		return nil
+	}))
+
+	second, err := create("orders")
+	l.Must(err)
+	l.Must(store.Purge(ctx, second.Ref, func() error {
+		l.Must(l.S.Glue.DeleteTable(ctx, second.Table))
+		l.SQL("CREATE TABLE orders (id int) LOCATION '%s' TBLPROPERTIES ('table_type' = 'ICEBERG')", location)
+		l.SQL("INSERT INTO orders VALUES (1)")
+		return store.Delete(ctx, second.Ref)
+	}))
+	l.ExpectResult("", "SELECT * FROM orders", "1")
+	if len(filesIn(l, "orders/")) == 0 {
+		t.Error("the files of the table that took the name are gone")
+	}
+	l.SQL("DROP TABLE orders")
 }
 
 func TestAccGlueTableLeavesAWayOut(t *testing.T) {
