@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
@@ -24,6 +25,8 @@ const (
 	HoursPerDay = 24
 	// autoStrategy is S3 Tables' word for sorting if the table has a sort order. Glue has to be told which.
 	autoStrategy = "auto"
+	// directoryBucketSuffix ends the name of every bucket in S3 Express One Zone.
+	directoryBucketSuffix = "--x-s3"
 )
 
 // jobs has the optimizer behind each maintenance job.
@@ -234,6 +237,14 @@ func DeletesFiles(m tablestore.Maintenance) bool {
 // Obstacles returns what stands in the way of the optimizers: https://docs.aws.amazon.com/glue/latest/dg/optimizer-notes.html.
 func Obstacles(u tablestore.Upkeep) []tablestore.Obstacle {
 	found := u.MissingOrder()
+	if strings.HasSuffix(u.Location.Bucket, directoryBucketSuffix) && u.Maintenance[tablestore.CompactionEnabled] == "true" {
+		found = append(found, tablestore.Obstacle{
+			Setting: tablestore.CompactionEnabled,
+			Summary: "Compaction will not run",
+			Detail: fmt.Sprintf("Glue cannot compact a table in S3 Express One Zone, and %s is a directory bucket. "+
+				"Take compaction out of maintenance, or keep the table in a general purpose bucket.", u.Location.Bucket),
+		})
+	}
 	if u.Maintenance[tablestore.CompactionStrategy] != string(types.CompactionStrategyZorder) {
 		return found
 	}

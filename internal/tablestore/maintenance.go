@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/iceberg"
 )
 
@@ -123,6 +124,8 @@ type Upkeep struct {
 	Unsorted    bool
 	SortBy      []iceberg.SortTerm
 	Columns     []iceberg.Field
+	// Location is zero for an S3 table, and while it is not known.
+	Location catalog.Location
 	// Refs are the names of the table's branches and tags.
 	Refs map[string]struct{}
 }

@@ -304,6 +304,7 @@ func (p *tablePlanner) planUpkeep(ctx context.Context) {
 	obstacles := s3tables.Obstacles
 	if m.inDatabase() {
 		obstacles = gluetables.Obstacles
+		upkeep.Location, _ = catalog.ParseLocation(m.Location.ValueString())
 		upkeep.SortBy, _ = sortTerms.of(m.SortBy)
 	}
 	if p.Changed("columns") || len(upkeep.SortBy) > 0 {
