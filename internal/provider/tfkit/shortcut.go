@@ -56,23 +56,23 @@ type instance struct {
 	private  privateData
 }
 
-// open reports false for no object, for one that is yet to get its identity, and for whatever the framework should complain of.
+// open reports false for no object, and for whatever the framework should complain of.
 func (d *direct[M]) open(state *tfprotov6.DynamicValue, identity *tfprotov6.ResourceIdentityData, private []byte) (in instance, ok bool) {
 	in.private, ok = parsePrivate(private)
 	if !ok || state == nil {
 		return in, false
 	}
-	if d.noIdentity != nil {
-		if identity == nil || identity.IdentityData == nil {
+	// OpenTofu and older Terraform keep no identity.
+	in.identity = d.noIdentity
+	if identity != nil {
+		if d.noIdentity == nil || identity.IdentityData == nil {
 			return in, false
 		}
 		raw, err := identity.IdentityData.Unmarshal(d.noIdentity.Raw.Type())
-		if err != nil || raw.IsFullyNull() {
+		if err != nil {
 			return in, false
 		}
 		in.identity = &tfsdk.ResourceIdentity{Schema: d.noIdentity.Schema, Raw: raw}
-	} else if identity != nil {
-		return in, false
 	}
 	var err error
 	in.state, err = state.Unmarshal(d.objectType)
@@ -97,17 +97,19 @@ func (d *direct[M]) refresh(ctx context.Context, provider *Provider, req *tfprot
 	}
 	r.read(ctx, x)
 
-	resp := &tfprotov6.ReadResourceResponse{NewIdentity: req.CurrentIdentity}
-	if x.identity != nil && !x.identity.Raw.Equal(in.identity.Raw) {
-		if !d.Identity.Mutable || x.identity.Raw.IsFullyNull() {
-			return nil // The framework reads again, and refuses this identity.
-		}
-		resp.NewIdentity = &tfprotov6.ResourceIdentityData{IdentityData: toWire(x.call.Report, d.noIdentity.Raw.Type(), x.identity.Raw)}
+	if !diags.HasError() && !d.allowsIdentity(in.identity, x.identity) {
+		return nil // The framework reads again, and refuses it.
 	}
+	resp := &tfprotov6.ReadResourceResponse{NewIdentity: d.identityToWire(x.call.Report, x.identity)}
 	resp.NewState = d.stateToWire(x.call.Report, x.state.Raw, in.state, req.CurrentState)
 	resp.Private = in.private.toWire(x.call.Report)
 	resp.Diagnostics = diagnosticsToWire(ctx, diags)
 	return resp
+}
+
+// allowsIdentity is the framework's rule for the identity that a read leaves.
+func (d *direct[M]) allowsIdentity(before, after *tfsdk.ResourceIdentity) bool {
+	return after == nil || !after.Raw.IsFullyNull() && (d.Identity.Mutable || before.Raw.IsFullyNull() || after.Raw.Equal(before.Raw))
 }
 
 // planUnedited answers if the framework would hand the plan pass the prior state as the plan. The whole pass still runs.
@@ -129,7 +131,7 @@ func (d *direct[M]) planUnedited(
 	call := configured{provider}.newCall(&diags, in.private)
 	planned, replacing := d.plan(ctx, call, config, in.state, in.state, in.identity)
 
-	resp := &tfprotov6.PlanResourceChangeResponse{PlannedIdentity: req.PriorIdentity}
+	resp := &tfprotov6.PlanResourceChangeResponse{PlannedIdentity: d.identityToWire(call.Report, in.identity)}
 	for _, name := range replacing {
 		resp.RequiresReplace = append(resp.RequiresReplace, tftypes.NewAttributePath().WithAttributeName(name))
 	}
@@ -146,6 +148,13 @@ func (d *direct[M]) stateToWire(report Report, state, prior tftypes.Value, sent 
 		return sent
 	}
 	return toWire(report, d.objectType, state)
+}
+
+func (d *direct[M]) identityToWire(report Report, identity *tfsdk.ResourceIdentity) *tfprotov6.ResourceIdentityData {
+	if identity == nil {
+		return nil
+	}
+	return &tfprotov6.ResourceIdentityData{IdentityData: toWire(report, d.noIdentity.Raw.Type(), identity.Raw)}
 }
 
 func sameOnWire(a, b *tfprotov6.DynamicValue) bool {

@@ -100,7 +100,7 @@ func TestShortcutsAnswerAsTheFrameworkDoes(t *testing.T) {
 		"set":           {state: `"mode":"odd","columns":[{"kind":"odd"}]`, config: `"mode":"odd","columns":[{"kind":"odd"}]`},
 		"edited":        {config: `"mode":"odd","columns":[{"kind":"usual"}]`, slowPlan: true},
 		"default again": {state: `"mode":"odd","columns":[{"kind":"usual"}]`, slowPlan: true},
-		"no identity":   {noIdentity: true, slowRead: true, slowPlan: true},
+		"no identity":   {noIdentity: true},
 		"imported":      {private: privateState(".import_before_read", "true"), slowRead: true, slowPlan: true},
 		"damaged":       {private: privateState("noted", "{"), slowRead: true, slowPlan: true},
 	} {
