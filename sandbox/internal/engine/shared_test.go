@@ -112,3 +112,12 @@ func TestFiltersOfOwnerAndReceiverIntersect(t *testing.T) {
 		})
 	}
 }
+
+func TestSharedColumnsArePassedOnAsAWholeTable(t *testing.T) {
+	owner, receiver := linked(t, "Iceberg")
+	owner.Register(sharedTables["Iceberg"].location, false)
+	owner.Grant(st.Partner, st.Columns("sales", "orders", "id"), "SELECT+")
+	receiver.Accept()
+	receiver.Grant(st.PartnerAnalyst, st.Table(st.Account, "sales", "orders"), "SELECT")
+	receiver.As("analyst").Gives(readShared, "id;1;2;3")
+}

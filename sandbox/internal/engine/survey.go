@@ -32,6 +32,8 @@ type SurveyedTable struct {
 type decidedTable struct {
 	*relation
 	readers map[string][]lakeformation.Cells
+	// link is the resource link under which another account's table is read, or empty.
+	link string
 }
 
 // Survey says which cells of the Iceberg tables and the views each of the roles may read through Athena. It changes nothing.
@@ -46,7 +48,7 @@ func (e *Engine) Survey(ctx context.Context, roles []string) ([]SurveyedTable, *
 			switch {
 			case err == nil:
 				tables = append(tables, surveyed)
-			case r.Glue.Table(t.object) == t.entry: // or else it was dropped meanwhile
+			case r.at(t.object).Glue.Table(t.object) == t.entry: // or else it was dropped meanwhile
 				return err
 			}
 		}
@@ -61,7 +63,15 @@ func (r *run) decideReaders(roles []string) (tables []decidedTable) {
 		// No engine can read a table that gives an error.
 		if t, err := relationOf(place{}, entry); err == nil && !t.isHive() {
 			name := sqlparse.Name{athenaCatalog(entry.CatalogID), entry.DatabaseName, entry.Name}
-			tables = append(tables, decidedTable{t, r.readersOf(name, roles)})
+			tables = append(tables, decidedTable{relation: t, readers: r.readersOf(name, roles)})
+		}
+	}
+	names, linked := r.Glue.LinkedTables()
+	for i, entry := range linked {
+		if t, err := relationOf(place{}, entry); err == nil && !t.isHive() && !t.isView() {
+			if readers := r.readersOf(sqlparse.Name{athenaCatalog(names[i].Catalog), names[i].Database, entry.Name}, roles); len(readers) > 0 {
+				tables = append(tables, decidedTable{t, readers, names[i].Database})
+			}
 		}
 	}
 	return tables
@@ -91,7 +101,11 @@ func (r *run) readersOf(name sqlparse.Name, roles []string) map[string][]lakefor
 
 func (r *run) surveyTable(t decidedTable, known map[string]Grid) (s SurveyedTable, err error) {
 	s = SurveyedTable{Namespace: t.object.Database, Name: t.object.Table, Materialized: t.materialized, Readers: map[string]Grid{}}
-	if t.s3Table != nil {
+	switch {
+	case t.link != "":
+		s.Namespace, r = t.link, r.at(t.object)
+		r = r.as(Session{Caller: r.IAM.Admin()})
+	case t.s3Table != nil:
 		s.Bucket = t.s3Table.Namespace.Bucket.Name
 	}
 	if t.isView() {

@@ -160,6 +160,22 @@ func (s *Service) AllTables() (tables []*Table) {
 	return tables
 }
 
+// LinkedTables returns, with no access check, the tables that other accounts' databases have, by their names under this account's links.
+func (s *Service) LinkedTables() (names []Name, tables []*Table) {
+	for _, link := range s.root.databases.all() {
+		if link.TargetDatabase == nil {
+			continue
+		}
+		target := link.TargetDatabase.name()
+		if owner := s.home(target); owner != s && owner.Database(target) != nil {
+			for _, t := range owner.Database(target).tables.all() {
+				names, tables = append(names, Name{Catalog: s.env.Account, Database: link.Name, Table: t.Name}), append(tables, t)
+			}
+		}
+	}
+	return names, tables
+}
+
 // canonical gives the long form of the catalog id. Documented: Glue folds names to lower case.
 func (s *Service) canonical(n Name) Name {
 	return Name{Catalog: lakeformation.CatalogID(s.env.Account, n.Catalog), Database: strings.ToLower(n.Database), Table: strings.ToLower(n.Table)}

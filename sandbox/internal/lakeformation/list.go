@@ -199,7 +199,11 @@ func (s *Service) grantsFor(caller string, in *listPermissionsRequest) (grantSou
 		return s.grants.shelves[t.anchor].ordered.from, nil
 	}
 	if related && t.kind == kindObject {
-		for _, name := range slices.Sorted(maps.Keys(s.filters[t.Object])) {
+		filters := s.filters[t.Object]
+		if owner := s.sharer(t); owner != nil {
+			filters = owner.withGrantsOf(s, t.Object).filters[t.Object]
+		}
+		for _, name := range slices.Sorted(maps.Keys(filters)) {
 			grants = append(grants, s.grants.on(anchor{kindFilter, t.Object, name})...)
 		}
 	}

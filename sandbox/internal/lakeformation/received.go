@@ -84,6 +84,13 @@ func (s *Service) passable(receiver *Service, t target) permSet {
 		}
 	}
 	options := s.grantableBy(holders, t)
+	// Documented: whoever administers an account that has some columns, by name or by tags, can grant SELECT on all.
+	// Only the shared ones show. https://docs.aws.amazon.com/lake-formation/latest/dg/data-filtering-notes.html
+	if t.kind == kindObject && t.Table != "" && s.decideFor(holders, 0, t.Object, Select).Allowed &&
+		slices.ContainsFunc(slices.Concat(s.live(holders, t.anchor), s.policies(holders, policyTable)),
+			func(g *grant) bool { return g.rights().grantable.has(Select) }) {
+		options |= setOf(Select)
+	}
 	return options.implied(t.fits())
 }
 
