@@ -30,6 +30,7 @@ var scenarios = map[string]scenario{
 	"enforcement":         {files: []string{"sales", "enforcement"}, then: expectReopened},
 	"lake-formation-mode": {files: []string{"lake-formation-mode"}, record: switchMode},
 	"default-catalog":     {files: []string{"default-catalog"}},
+	"sharing":             {files: []string{"sharing"}},
 	"imported":            {files: []string{"imported"}, record: importUndeclared},
 	"moved":               {files: []string{"sales", "filter"}, record: moveFilter},
 	"foreign-column": {

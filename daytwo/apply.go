@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-lakehouse/internal/access/accesstest"
 	"terraform-provider-lakehouse/internal/acctest"
+	"terraform-provider-lakehouse/internal/lakeformation"
 )
 
 // applyLimit is far more than any apply takes that is not waiting for something that will never come.
@@ -24,6 +26,9 @@ type lake struct {
 	proxy        *proxy
 	program      string
 	killProvider func()
+	// receiver is the partner's workspace, once something has been shared, and links are the databases that it has.
+	receiver *acctest.Workspace
+	links    map[string]string
 
 	// now is the latest sight, and tables what it was made of.
 	now    sight
@@ -59,10 +64,10 @@ func newLake(t *testing.T, program, grantsOnRename string) *lake {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := &lake{t: t, env: env, proxy: newProxy(sandbox), program: program}
+	l := &lake{t: t, env: env, proxy: newProxy(sandbox), program: program, links: map[string]string{}}
 	server := httptest.NewServer(l.proxy)
 	t.Cleanup(server.Close)
-	l.workspace = env.Workspace(env.Config("locals { role = \"arn:aws:iam::%s:role\" }\n", env.Account))
+	l.workspace = env.Workspace(env.Config("locals {\nrole = \"arn:aws:iam::%s:role\"\npartner = %q\n}\n", env.Account, env.Partner().Account))
 	l.workspace.Environ = append(l.workspace.Environ, "AWS_ENDPOINT_URL="+server.URL)
 	l.killProvider = l.workspace.KeepProgram(program)
 	return l
@@ -108,7 +113,7 @@ func (l *lake) command(args ...string) (ok bool) {
 
 // look asks the sandbox, and holds the answer against a promise, if there is one.
 func (l *lake) look(p *promise, moment string) {
-	tables, err := l.env.Cells(roles...)
+	tables, err := l.cells()
 	if err != nil {
 		l.t.Error(err)
 		return
@@ -123,6 +128,18 @@ func (l *lake) look(p *promise, moment string) {
 	if exposed := p.exposed(l.now); exposed != nil {
 		l.fail(unaskedAccess, "%s, %s", moment, strings.Join(exposed, ", "))
 	}
+}
+
+// grantOutside lets the analyst read all of a namespace, behind Terraform's back.
+func (l *lake) grantOutside(s stack, namespace string) {
+	in := l.env.Default()
+	if !s.general {
+		in.Bucket = "lake"
+	}
+	l.logf("$ aws lakeformation grant-permissions # SELECT on all tables of %s to analyst", s.name(namespace))
+	outside := accesstest.New(l.t, l.env)
+	outside.Grant(outside.Principal("analyst"), lakeformation.AllTablesTarget(in, s.name(namespace)), lakeformation.Select)
+	l.look(nil, "")
 }
 
 // diagnostic is an error of the CLI or the provider.
@@ -191,6 +208,9 @@ func (l *lake) apply(a attempt, p *promise) (r result) {
 		l.logf("  Error: %s (%s): %s", d.Summary, d.Address, d.Detail)
 	}
 	l.look(p, "at the end of the apply")
+	if l.receive() {
+		l.look(p, "after the partner's apply")
+	}
 	return r
 }
 

@@ -49,7 +49,19 @@ func (c config) resources() map[string]resource {
 	for id, r := range s.rules {
 		all[id] = r.resource(s)
 	}
+	var grants []string
+	for _, id := range keys(all) {
+		switch all[id].kind {
+		case "lf_grant":
+			grants = append(grants, "@"+id)
+		case "share":
+			all["settings"] = resource{kind: "lf_settings", arguments: arguments{"cross_account_version": "4"}}
+		}
+	}
 	for _, r := range all {
+		if r.kind == "lf_grants_exclusive" {
+			r.arguments["grants"] = list(grants...)
+		}
 		if c.acceptExposure && (r.kind == "table" || strings.HasSuffix(r.kind, "view")) {
 			r.arguments["accept_exposure_to"] = quoted("*")
 		}
@@ -224,7 +236,7 @@ func (c config) address(id string) string { return c.to.address(id, c.resources(
 
 var reference = regexp.MustCompile(`@\w+`)
 
-// blocks writes the configuration, less the provider and local.role.
+// blocks writes the configuration, less the provider and the locals.
 func (c config) blocks() (blocks []string) {
 	all := c.resources()
 	for _, id := range keys(all) {

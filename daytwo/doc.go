@@ -7,6 +7,9 @@
 // works out from the configuration alone what each role may read, and shares no code with the provider.
 // Once an edit has settled, nobody may read more than the configuration gives, or less than its grants give.
 //
+// Where the stack shares something, another account applies a stack of its own after each of the owner's applies,
+// and one of its roles is watched too.
+//
 // The configurations are a careful user's, because a provider cannot order resources: a tag comes before the
 // wider tag or the grant that it limits, and an edit is settled or taken back before the next one is made.
 //

@@ -15,6 +15,8 @@ type change struct {
 	subject string
 	// replace says that the edit is to replace its subject.
 	replace bool
+	// stray is the id of a namespace whose tables somebody grants to the analyst, outside the configuration.
+	stray string
 }
 
 // edit changes c and sets its subject. It leaves the subject empty if the stack has nothing for it to change.
@@ -42,6 +44,9 @@ var edits = []edit{
 	ruleEdit("opt in or out", 1.5),
 	ruleEdit("enforce or release", 1.5),
 	ruleEdit("change a policy", 0.7),
+	ruleEdit("share or withdraw", 2),
+	ruleEdit("keep to the listed grants", 0.7),
+	{"grant outside", 4, grantOutside},
 	{"change a query", 7, changeQuery},
 	{"change a query and revoke", 7, changeQueryAndRevoke},
 	{"change an address", 3, changeAddress},
@@ -155,6 +160,14 @@ func ruleEdit(name string, weight float64) edit {
 			c.to.rules[c.subject] = next
 		}
 	}}
+}
+
+// grantOutside leaves the configuration as it is, which must take the grant away again.
+func grantOutside(c *change, d dice) {
+	c.stray = d.pick("namespace", slices.DeleteFunc(slices.Clone(namespaces), func(id string) bool { return !c.to.has("only_" + id) })...)
+	if c.stray != "" {
+		c.subject = "only_" + c.stray
+	}
 }
 
 // changeQuery adds a column to the view, or takes one out.

@@ -56,7 +56,7 @@ func (g *governance) tagOf(c cell) (nearest assignment) {
 }
 
 func (g *governance) reads(role string, c cell) bool {
-	openToIAM := !g.lakeFormation && c.table != viewID && !g.heldToGrants.cover(role, c)
+	openToIAM := role != partner && !g.lakeFormation && c.table != viewID && !g.heldToGrants.cover(role, c)
 	return !g.denied.cover(role, c) && (openToIAM || g.namedGrants.cover(role, c) || g.tagGrants.cover(role, c))
 }
 
@@ -72,7 +72,7 @@ func gives(s stack, addedToView ...string) map[reading]bool {
 			source := cell{s.tables[ownerOf(column)].namespace, ownerOf(column), column, row}
 			copied := cell{viewNamespace, viewID, column, row}
 			shedsTag := slices.Contains(addedToView, column) && g.tagOf(source).columns != nil
-			for _, role := range roles {
+			for _, role := range readers {
 				throughView := slices.Contains(s.view, column) && g.reads(role, copied) && (!shedsTag || g.namedGrants.cover(role, copied))
 				readsAsItsReader := s.general && !s.lakeFormation
 				if throughView && !readsAsItsReader || g.reads(role, source) {

@@ -116,12 +116,15 @@ func (l *lake) checkReview(report *review.Report, before []acctest.TableCells, c
 	told := map[review.Direction]map[sighting]bool{review.Gain: {}, review.Loss: {}}
 	for _, change := range report.Changes {
 		role := change.Principal[strings.LastIndex(change.Principal, "/")+1:]
+		if role == l.env.Partner().Account {
+			role = partner
+		}
 		for _, name := range change.Columns {
 			object, column := c.to.ids(change.Database, change.Table, name)
 			if column == "" {
 				object, column = c.from.ids(change.Database, change.Table, name)
 			}
-			if slices.Contains(roles, role) && slices.Contains(change.Permissions, "SELECT") {
+			if slices.Contains(readers, role) && slices.Contains(change.Permissions, "SELECT") {
 				told[change.Direction][sighting{role, object, column}] = true
 			}
 		}

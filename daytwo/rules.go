@@ -38,6 +38,8 @@ var ruleKinds = []ruleKind{
 	{"opt in or out", 0.5, optIns},
 	{"enforce or release", 0.25, enforcements},
 	{"change a policy", 0.3, bucketPolicies},
+	{"share or withdraw", 0.15, shares},
+	{"keep to the listed grants", 0.15, exclusives},
 }
 
 // target is a namespace, or a table or view, or some of a table's columns.
@@ -388,3 +390,57 @@ func (p bucketPolicy) resource(stack) resource {
 }
 
 func (p bucketPolicy) govern(g *governance) { g.denied.add(p.role, func(cell) bool { return true }) }
+
+// share gives the partner's account what a named grant would give a role.
+type share struct{ namedGrant }
+
+// shares has none where no location is registered. A namespace with the view is not shared whole.
+func shares(s stack, d dice) map[string]rule {
+	if !s.lakeFormation && !s.general {
+		return nil
+	}
+	rules := map[string]rule{}
+	for table, t := range s.tables {
+		given, d := namedGrant{role: partner, target: target{table: table}}, d.about("share").about(table)
+		switch shape := d.pick("shape", "whole", "columns"); {
+		case s.has(filterID(table)) && d.chance("filter", 0.5):
+			given.filter = filterID(table)
+		case shape == "columns":
+			given.columns = d.some("columns", t.columns...)
+		}
+		rules["share_"+table] = share{given}
+	}
+	if !s.has(viewID) {
+		rules["share_"+viewNamespace] = share{namedGrant{role: partner, target: target{namespace: viewNamespace}}}
+	}
+	return rules
+}
+
+func (sh share) resource(s stack) resource {
+	on := sh.hcl(s)
+	if sh.filter != "" {
+		on = sh.hcl(s, "data_filter = @"+sh.filter+".name")
+	}
+	return resource{kind: "share", dependsOn: []string{"settings"}, arguments: arguments{"recipients": "[local.partner]", "target": on}}
+}
+
+// exclusive revokes what no resource grants in a namespace.
+type exclusive struct{ target }
+
+func exclusives(stack, dice) map[string]rule {
+	rules := map[string]rule{}
+	for _, id := range namespaces {
+		rules["only_"+id] = exclusive{target{namespace: id}}
+	}
+	return rules
+}
+
+// resource leaves grants to the config, which knows them all.
+func (e exclusive) resource(s stack) resource {
+	return resource{kind: "lf_grants_exclusive", arguments: arguments{
+		"target":            e.hcl(s),
+		"ignore_principals": `[local.partner, "role/definer"]`,
+	}}
+}
+
+func (exclusive) govern(*governance) {}

@@ -10,6 +10,11 @@ import (
 // The roles whose access is watched. The sandbox starts with both, and IAM lets them read everything.
 var roles = []string{"analyst", "etl"}
 
+// partner stands for a role of another account, whose administrator passes on to it all that is shared.
+const partner = "partner"
+
+var readers = append([]string{partner}, roles...)
+
 const (
 	rowsPerTable = 2
 	// The view, if there is one, lies beside its source at first.

@@ -112,6 +112,9 @@ func (u *user) take(s step) (goOn bool) {
 		consents:    s.dice.chance("consent", 0.5),
 		watched:     true,
 	}
+	if c.stray != "" {
+		u.grantOutside(c.from, c.stray)
+	}
 	if first.taint != "" {
 		t.tainted = first.address(first.taint)
 		u.command("taint", t.tainted)
@@ -270,4 +273,5 @@ func (u *user) destroy() {
 	if r.failed && !keptForStray {
 		u.fail(deadEnd, "destroy fails: %s", r.reason())
 	}
+	u.receive("-destroy")
 }

@@ -18,14 +18,16 @@ var (
 // fileNumber starts the name of a data file. An engine writes the partitions in any order.
 var fileNumber = regexp.MustCompile(`/\d{5}-\d{1,3}-`)
 
-// objects lists what an account holds, in a form that two accounts can be compared in.
+// objects lists what some accounts hold, in a form that can be compared with others.
 // Athena's result files are left out: they are the user's, and one comes with every read.
-func objects(env *acctest.Env) []string {
+func objects(accounts ...*acctest.Env) []string {
 	var all []string
-	for kind, names := range env.Inventory() {
-		for _, name := range names {
-			if kind != "s3:object" || !strings.HasPrefix(name, "scratch/athena/") {
-				all = append(all, kind+" "+generated.ReplaceAllString(fileNumber.ReplaceAllString(name, "/"), "ID"))
+	for _, env := range accounts {
+		for kind, names := range env.Inventory() {
+			for _, name := range names {
+				if kind != "s3:object" || !strings.HasPrefix(name, "scratch/athena/") {
+					all = append(all, kind+" "+generated.ReplaceAllString(fileNumber.ReplaceAllString(name, "/"), "ID"))
+				}
 			}
 		}
 	}

@@ -17,6 +17,20 @@ type stack struct {
 	// passing are grants that exist between two steps of a run without faults: AWS's
 	// defaults before an enforcement, or what restore_on_destroy puts back.
 	passing []string
+	// twoAccounts marks a stack that also works in the partner's account.
+	twoAccounts bool
+}
+
+// start returns a workspace of the stack, and the accounts that it works in.
+func (s stack) start(env *acctest.Env, name string) (*acctest.Workspace, []*acctest.Env) {
+	env.WithoutWaits()
+	w := env.Stack(name)
+	if s.twoAccounts {
+		// One process can serve only one configuration of the provider.
+		return w, []*acctest.Env{env, env.Partner()}
+	}
+	w.KeepProvider()
+	return w, []*acctest.Env{env}
 }
 
 var stacks = map[string]stack{
@@ -41,6 +55,11 @@ var stacks = map[string]stack{
 		{name: "create"},
 		{name: "to Lake Formation", variables: map[string]string{"access_mode": "lake_formation"}},
 		{name: "back to IAM", variables: map[string]string{"access_mode": "iam", "allow_permission_reset": "true"}},
+		{name: "destroy", destroy: true},
+	}},
+	"sharing": {output: "readers", twoAccounts: true, passing: []string{openToIAM("database:ID.sales")}, phases: []phase{
+		{name: "create"},
+		{name: "narrow", variables: map[string]string{"columns": `["id", "amount"]`}},
 		{name: "destroy", destroy: true},
 	}},
 	"row-column-security": {output: "readers", passing: []string{openToIAM("database:ID.secured")}, phases: []phase{

@@ -34,7 +34,8 @@ func (p phase) command(verb ...string) []string {
 
 // outcome is what a phase must leave behind, and what it sent, when nothing fails.
 type outcome struct {
-	requests   []acctest.Request
+	// requests holds those of each account.
+	requests   [][]acctest.Request
 	objects    []string
 	statements []string
 	work       []string
@@ -63,13 +64,10 @@ func TestFaultSweep(t *testing.T) {
 			})
 			for i, life := range lives {
 				t.Run(fmt.Sprint(i), func(t *testing.T) {
-					env := acctest.Sandbox(t)
-					env.WithoutWaits()
-					w := env.Stack(name)
-					w.KeepProvider()
+					w, accounts := stacks[name].start(acctest.Sandbox(t), name)
 					for p, phase := range stacks[name].phases {
 						planned.Add(int64(len(life[p])))
-						fired.Add(int64(survive(t, env, w, stacks[name], phase, life[p], want[p], life.denies(p))))
+						fired.Add(int64(survive(t, accounts, w, stacks[name], phase, life[p], want[p], life.denies(p))))
 					}
 				})
 			}
@@ -78,16 +76,20 @@ func TestFaultSweep(t *testing.T) {
 }
 
 func rehearse(env *acctest.Env, name string) []outcome {
-	env.WithoutWaits()
-	w := env.Stack(name)
-	w.KeepProvider()
+	w, accounts := stacks[name].start(env, name)
 	var outcomes []outcome
 	for _, phase := range stacks[name].phases {
 		set(w, phase.variables)
-		env.ResetRequests()
+		for _, account := range accounts {
+			account.ResetRequests()
+		}
 		w.Run(phase.command("apply", "-auto-approve")...)
+		var requests [][]acctest.Request
+		for _, account := range accounts {
+			requests = append(requests, account.Requests().Log)
+		}
 		outcomes = append(outcomes, outcome{
-			requests: env.Requests().Log, objects: objects(env),
+			requests: requests, objects: objects(accounts...),
 			statements: workStarted(env, false), work: workStarted(env, true), data: stacks[name].data(w, phase),
 		})
 	}
@@ -95,11 +97,17 @@ func rehearse(env *acctest.Env, name string) []outcome {
 }
 
 // life holds the faults of each phase of one run from an empty account to an empty account.
-type life [][]acctest.Fault
+type life [][]placedFault
+
+// placedFault is a fault in one of a stack's accounts.
+type placedFault struct {
+	acctest.Fault
+	account int
+}
 
 // denies reports whether access is denied in any phase up to p.
 func (l life) denies(p int) bool {
-	return slices.ContainsFunc(slices.Concat(l[:p+1]...), func(f acctest.Fault) bool { return f.Kind == acctest.AccessDenied })
+	return slices.ContainsFunc(slices.Concat(l[:p+1]...), func(f placedFault) bool { return f.Kind == acctest.AccessDenied })
 }
 
 // planLives deals the faults out, in a seeded order. A denial, and any fault
@@ -108,24 +116,11 @@ func (l life) denies(p int) bool {
 func planLives(want []outcome) []life {
 	var lives []life
 	for p, phase := range want {
-		var applies [][]acctest.Fault
+		var applies [][]placedFault
 		for _, kind := range faultKinds {
-			var shared [][]acctest.Fault
-			seen := map[string]int{}
-			for _, request := range phase.requests {
-				nth := seen[request.Operation]
-				seen[request.Operation]++
-				fault := acctest.Fault{Kind: kind, Operation: request.Operation, Skip: nth, Times: 1}
-				switch {
-				case request.Write || kind == acctest.AccessDenied:
-					applies = append(applies, []acctest.Fault{fault})
-				case nth == len(shared):
-					shared = append(shared, []acctest.Fault{fault})
-				default:
-					shared[nth] = append(shared[nth], fault)
-				}
+			for account, requests := range phase.requests {
+				applies = append(applies, dealFaults(kind, account, requests)...)
 			}
-			applies = append(applies, shared...)
 		}
 		rand.New(rand.NewPCG(1, uint64(p))).Shuffle(len(applies), func(i, j int) { applies[i], applies[j] = applies[j], applies[i] })
 		for i, faults := range applies {
@@ -138,16 +133,38 @@ func planLives(want []outcome) []life {
 	return lives
 }
 
+// dealFaults returns the applies in which each of an account's requests meets a fault of one kind.
+func dealFaults(kind string, account int, requests []acctest.Request) [][]placedFault {
+	var alone, shared [][]placedFault
+	seen := map[string]int{}
+	for _, request := range requests {
+		nth := seen[request.Operation]
+		seen[request.Operation]++
+		fault := placedFault{acctest.Fault{Kind: kind, Operation: request.Operation, Skip: nth, Times: 1}, account}
+		switch {
+		case request.Write || kind == acctest.AccessDenied:
+			alone = append(alone, []placedFault{fault})
+		case nth == len(shared):
+			shared = append(shared, []placedFault{fault})
+		default:
+			shared[nth] = append(shared[nth], fault)
+		}
+	}
+	return append(alone, shared...)
+}
+
 // survive runs a phase under faults, and returns how many of them fired.
-func survive(t *testing.T, env *acctest.Env, w *acctest.Workspace, s stack, p phase, faults []acctest.Fault, want outcome, denied bool) int {
+func survive(t *testing.T, accounts []*acctest.Env, w *acctest.Workspace, s stack, p phase, faults []placedFault, want outcome, denied bool) (fired int) {
 	t.Helper()
 	set(w, p.variables)
-	declared := slices.Concat(objects(env), want.objects, s.passing)
+	declared := slices.Concat(objects(accounts...), want.objects, s.passing)
 	for _, fault := range faults {
-		env.Inject(fault)
+		accounts[fault.account].Inject(fault.Fault)
 	}
 	out, err := w.Try(p.command("apply", "-auto-approve")...)
-	fired := env.ClearFaults()
+	for _, account := range accounts {
+		fired += account.ClearFaults()
+	}
 	t.Logf("%s under %s: %v", p.name, describe(faults), err)
 	defer func() {
 		if t.Failed() {
@@ -157,7 +174,7 @@ func survive(t *testing.T, env *acctest.Env, w *acctest.Workspace, s stack, p ph
 	if err != nil && (len(faults) != 1 || faults[0].Kind != acctest.AccessDenied) {
 		t.Errorf("%s: a passing fault failed the apply", p.name)
 	}
-	for _, object := range objects(env) {
+	for _, object := range objects(accounts...) {
 		if strings.HasPrefix(object, "lakeformation:grant ") && !slices.Contains(declared, object) {
 			t.Errorf("%s: the apply under faults left a grant that it should not have: %s", p.name, object)
 		}
@@ -166,11 +183,11 @@ func survive(t *testing.T, env *acctest.Env, w *acctest.Workspace, s stack, p ph
 		w.Run(p.command("apply", "-auto-approve")...)
 		w.ExpectEmptyPlan(p.command()...)
 	}
-	expectSame(t, p.name+": objects", objects(env), want.objects)
-	expectSame(t, p.name+": statements", workStarted(env, false), want.statements)
+	expectSame(t, p.name+": objects", objects(accounts...), want.objects)
+	expectSame(t, p.name+": statements", workStarted(accounts[0], false), want.statements)
 	if !denied {
 		// A job that was refused its result may rightly run again; one whose reply was lost may not.
-		expectSame(t, p.name+": jobs and refreshes", workStarted(env, true), want.work)
+		expectSame(t, p.name+": jobs and refreshes", workStarted(accounts[0], true), want.work)
 	}
 	if got := s.data(w, p); got != want.data {
 		t.Fatalf("%s: the data is %s, want %s", p.name, got, want.data)
@@ -189,10 +206,10 @@ func set(w *acctest.Workspace, variables map[string]string) {
 	}
 }
 
-func describe(faults []acctest.Fault) string {
+func describe(faults []placedFault) string {
 	var names []string
 	for _, f := range faults {
-		names = append(names, fmt.Sprintf("%s of %s #%d", f.Kind, f.Operation, f.Skip+1))
+		names = append(names, fmt.Sprintf("%s of %s #%d in account %d", f.Kind, f.Operation, f.Skip+1, f.account+1))
 	}
 	return fmt.Sprintf("%q", names)
 }

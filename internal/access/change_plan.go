@@ -8,6 +8,7 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
+	"terraform-provider-lakehouse/internal/principal"
 )
 
 // The changes of this file each stand for all the writes of one resource, and say only where those end.
@@ -20,6 +21,28 @@ type CreateDatabase struct {
 	Open *lakeformation.Permissions
 	// Follows is the database that it replaces, if it is to stay closed where that was.
 	Follows lakeformation.Target
+}
+
+// NewDatabase describes one by its location's text, and by whether it is open to IAM. Nil leaves that to the defaults.
+func NewDatabase(in catalog.ID, name, location string, open *bool) CreateDatabase {
+	c := CreateDatabase{Database: lakeformation.DatabaseTarget(in, name)}
+	c.Location, _ = catalog.ParseLocation(location)
+	if open != nil {
+		c.Open = new(lakeformation.Permissions)
+	}
+	if open != nil && *open {
+		*c.Open = lakeformation.Permissions{lakeformation.All}
+	}
+	return c
+}
+
+// Opening makes the database itself as open to IAM as its new tables. Open must be set.
+func (c CreateDatabase) Opening() Change {
+	opening := []lakeformation.Grant{{Principal: principal.IAMAllowed, Target: c.Database, Permissions: lakeformation.Permissions{lakeformation.All}}}
+	if len(*c.Open) > 0 {
+		return Grant(opening)
+	}
+	return Revoke(opening)
 }
 
 func (c CreateDatabase) String() string { return "creating " + c.Database.String() }

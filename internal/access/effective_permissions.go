@@ -95,10 +95,12 @@ type tagGrant struct {
 type index struct {
 	*Snapshot
 	grantees map[string]*grantee
+	// sharers are the accounts whose grants to this one are listed. Those are indexed under this account's id.
+	sharers []string
 }
 
 func newIndex(s *Snapshot) index {
-	x := index{s, map[string]*grantee{}}
+	x := index{Snapshot: s, grantees: map[string]*grantee{}}
 	of := func(p principal.ID) *grantee {
 		key := p.Key()
 		if x.grantees[key] == nil {
@@ -111,7 +113,11 @@ func newIndex(s *Snapshot) index {
 		if g.Condition != "" {
 			continue
 		}
-		switch who := of(g.Principal); g.Target.Kind {
+		holder := g.Principal
+		if s.isReceived(*g) {
+			holder, x.sharers = principal.ID(s.Account), append(x.sharers, g.Target.Catalog.Account)
+		}
+		switch who := of(holder); g.Target.Kind {
 		case lakeformation.KindTable, lakeformation.KindAllTables, lakeformation.KindColumns, lakeformation.KindDataFilter:
 			who.named[g.Target.TableName()] = append(who.named[g.Target.TableName()], g)
 		case lakeformation.KindTagPolicy:
@@ -126,6 +132,7 @@ func newIndex(s *Snapshot) index {
 		default:
 		}
 	}
+	x.sharers = distinct(x.sharers)
 	for _, o := range s.OptIns {
 		// An opt-in on a database or a catalog does not reach the tables in it.
 		if o.Condition == "" && (o.Target.Kind == lakeformation.KindTable || o.Target.Kind == lakeformation.KindAllTables) {
@@ -136,7 +143,7 @@ func newIndex(s *Snapshot) index {
 }
 
 func (s *Snapshot) expressionOf(policy lakeformation.Target) lakeformation.Expression {
-	if policy.ExpressionName != "" {
+	if policy.ExpressionName != "" && !s.isForeign(policy.Catalog) {
 		return s.Expressions[policy.ExpressionName]
 	}
 	return policy.Tags
@@ -183,7 +190,19 @@ func (who resolvedPrincipal) describes(id catalog.ID) bool {
 }
 
 // granted is what Lake Formation gives the principal on t, before IAM has its say.
-func (x index) granted(who resolvedPrincipal, t *Table) (rs routes) {
+func (x index) granted(who resolvedPrincipal, t *Table) routes {
+	rs := x.grantedBy(who, t)
+	if x.isForeign(t.Catalog) {
+		rs = x.withinShare(rs, t)
+	}
+	if who.Admin != lakeformation.NotAdmin {
+		rs = rs.add(t, route{via: ViaAdmin, permissions: Describe})
+	}
+	return rs
+}
+
+// grantedBy is what the principal's own grants say of t.
+func (x index) grantedBy(who resolvedPrincipal, t *Table) (rs routes) {
 	for _, g := range who.as {
 		for _, key := range [...]catalog.Table{t.Table, allTablesBeside(t)} {
 			for _, grant := range g.named[key] {
@@ -198,9 +217,6 @@ func (x index) granted(who resolvedPrincipal, t *Table) (rs routes) {
 		for _, grant := range g.byTag {
 			rs = rs.add(t, grant.on(t))
 		}
-	}
-	if who.Admin != lakeformation.NotAdmin {
-		rs = rs.add(t, route{via: ViaAdmin, permissions: Describe})
 	}
 	return rs
 }

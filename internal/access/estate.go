@@ -1,14 +1,11 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	gluetypes "github.com/aws/aws-sdk-go-v2/service/glue/types"
 
 	"terraform-provider-lakehouse/internal/aws/fault"
@@ -35,7 +32,14 @@ func (r *Reader) Survey(ctx context.Context, in catalog.Table, principals []prin
 	fits := func(name catalog.Table) bool {
 		return (in.Database == "" || in.Database == name.Database) && (in.Name == "" || in.Name == name.Name)
 	}
+	named := slices.DeleteFunc(slices.Clone(databases), func(d Database) bool { return in.Database != "" && in.Database != d.Name() })
+	shared, err := g.walkShared(ctx, g.linkTargets(named))
+	if err != nil {
+		return nil, err
+	}
 	g.choose(databases, fits)
+	g.choose(shared, func(name catalog.Table) bool { return in.Name == "" || in.Name == name.Name })
+	g.noteDirectShares()
 	if len(g.databases) == 0 && (in.Database != "" || in.Name != "") {
 		return nil, fault.ErrNotFound
 	}
@@ -78,7 +82,9 @@ func (g *gatherer) walkEach(ctx context.Context, catalogs []catalog.ID) (all []D
 
 func (g *gatherer) noteOtherCatalogs(ctx context.Context) error {
 	names, err := g.glue.TopCatalogs(ctx)
-	if err != nil && !fault.AccessDenied(err) {
+	if fault.AccessDenied(err) {
+		g.gap("glue:GetCatalogs was denied. Catalogs that are neither Glue's own nor of S3 Tables may exist, and were not evaluated.")
+	} else if err != nil {
 		return fmt.Errorf("listing the catalogs: %w", err)
 	}
 	if names = slices.DeleteFunc(names, func(name string) bool { return name == catalog.ParentName }); len(names) > 0 {
@@ -88,14 +94,14 @@ func (g *gatherer) noteOtherCatalogs(ctx context.Context) error {
 }
 
 // choose adds the tables that fit, and the databases that fit under a name without a table.
-// It leaves out a resource link to this account, which gives nothing that its target does not.
+// It leaves out a resource link that can be followed, which gives nothing that its target does not.
 func (g *gatherer) choose(databases []Database, fits func(catalog.Table) bool) {
-	isOwn := func(id *string) bool { return strings.HasPrefix(cmp.Or(aws.ToString(id), g.Account), g.Account) }
 	for _, d := range databases {
 		d.Tables = slices.DeleteFunc(slices.Clone(d.Tables), func(t gluetypes.Table) bool {
-			return !fits(d.TableName(t)) || t.TargetTable != nil && isOwn(t.TargetTable.CatalogId)
+			_, isLink := glue.LinkedTable(g.clients.Scope, &t)
+			return isLink || !fits(d.TableName(t))
 		})
-		if link := d.Glue.TargetDatabase; link != nil && isOwn(link.CatalogId) {
+		if _, isLink := glue.LinkedDatabase(g.clients.Scope, &d.Glue); isLink {
 			continue
 		}
 		if len(d.Tables) > 0 || fits(catalog.Table{Catalog: d.Catalog, Database: d.Name()}) {
@@ -113,24 +119,19 @@ func (g *gatherer) readGovernance(ctx context.Context) error {
 	if err := g.readExpressions(ctx, lakeformation.KindTable, lakeformation.KindDatabase); err != nil {
 		return err
 	}
-	g.Databases = map[catalog.Table]Inheritance{}
-	for _, d := range g.databases {
-		g.Databases[catalog.Table{Catalog: d.Catalog, Database: d.Name()}] = Inheritance{Open: glue.OpenByDefault(&d.Glue)}
-	}
+	g.noteDefaults()
 	// A table that is here only under a view has its tags read too, and so must have its database's.
-	outside := slices.DeleteFunc(slices.Clone(g.Tables), func(t *Table) bool { return !t.Outside })
-	for _, t := range outside {
-		t.Outside, g.Databases[allTablesBeside(t)] = false, g.Databases[allTablesBeside(t)]
+	for _, t := range g.Tables {
+		if _, read := g.Databases[allTablesBeside(t)]; t.Outside && !read {
+			g.Databases[allTablesBeside(t)] = Inheritance{}
+		}
 	}
 	tags, err := g.lake.AllTags(ctx)
 	if len(tags) > 0 || fault.AccessDenied(err) || err == nil && g.tagsMatter() {
-		err = g.readOwnTags(ctx)
+		err = g.readOwnTags(ctx, g.Tables)
 	}
 	for _, t := range g.Tables {
 		g.inheritTags(t)
-	}
-	for _, t := range outside {
-		t.Outside = true
 	}
 	return err
 }

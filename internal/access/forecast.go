@@ -176,10 +176,7 @@ func (g *gatherer) readChangedTables(ctx context.Context) error {
 
 // readInheritance tells the tags of each table from those of its database, and reads the databases' defaults.
 func (g *gatherer) readInheritance(ctx context.Context) error {
-	g.Databases = map[catalog.Table]Inheritance{}
-	for _, d := range g.databases {
-		g.Databases[catalog.Table{Catalog: d.Catalog, Database: d.Name()}] = Inheritance{Open: glue.OpenByDefault(&d.Glue)}
-	}
+	g.noteDefaults()
 	for _, s := range g.successions() {
 		name := catalog.Table{Catalog: s.to.Catalog, Database: s.to.Database}
 		if _, read := g.Databases[name]; read {
@@ -197,15 +194,20 @@ func (g *gatherer) readInheritance(ctx context.Context) error {
 	if !g.tagsMatter() {
 		return nil
 	}
-	return g.readOwnTags(ctx)
+	return g.readOwnTags(ctx, g.inside())
 }
 
-// readOwnTags reads what is assigned to each database, table and column itself.
-func (g *gatherer) readOwnTags(ctx context.Context) error {
+// inside lists the tables that are not there only because a view reads them.
+func (s *Snapshot) inside() []*Table {
+	return slices.DeleteFunc(slices.Clone(s.Tables), func(t *Table) bool { return t.Outside })
+}
+
+// readOwnTags reads what is assigned to each database itself, and to each of the tables and its columns.
+func (g *gatherer) readOwnTags(ctx context.Context, tables []*Table) error {
 	names := slices.Collect(maps.Keys(g.Databases))
 	found := make([]lakeformation.ObjectTags, len(names))
 	err := consistency.Each(ctx, len(names), func(ctx context.Context, i int) (err error) {
-		if found[i], err = g.lake.AssignedTags(ctx, lakeformation.DatabaseTarget(names[i].Catalog, names[i].Database)); err != nil {
+		if found[i], err = g.lake.AssignedTags(ctx, lakeformation.DatabaseTarget(names[i].Catalog, names[i].Database)); g.cannotDoWithout(names[i], err) {
 			return fmt.Errorf("reading the tags of %s: %w", names[i].Database, err)
 		}
 		return nil
@@ -216,13 +218,13 @@ func (g *gatherer) readOwnTags(ctx context.Context) error {
 	for i, name := range names {
 		g.Databases[name] = g.Databases[name].withTags(found[i].Database)
 	}
-	return consistency.Each(ctx, len(g.Tables), func(ctx context.Context, i int) error {
-		t := g.Tables[i]
-		if t.Absent || t.Outside {
+	return consistency.Each(ctx, len(tables), func(ctx context.Context, i int) error {
+		t := tables[i]
+		if t.Absent {
 			return nil
 		}
 		tags, err := g.lake.AssignedTags(ctx, lakeformation.TableTarget(t.Table))
-		if err != nil && !errors.Is(err, fault.ErrNotFound) {
+		if g.cannotDoWithout(t.Table, err) && !errors.Is(err, fault.ErrNotFound) {
 			return fmt.Errorf("reading the tags of %s: %w", t, err)
 		}
 		t.OwnTags, t.ColumnTags = tags.Table, tags.Columns

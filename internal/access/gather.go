@@ -72,6 +72,8 @@ type Query struct {
 
 	// folder is an S3 ARN with a final slash. If it is set, the snapshot has only the tables stored in it.
 	folder string
+	// followsLinks adds the tables behind the target's resource links.
+	followsLinks bool
 }
 
 // gatherer fills a snapshot. What Glue and Lake Formation will not tell it about
@@ -117,6 +119,7 @@ func (g *gatherer) run(ctx context.Context, steps ...func(context.Context) error
 
 // Gather reads a snapshot afresh. If the target does not exist, the error is fault.ErrNotFound.
 func (r *Reader) Gather(ctx context.Context, q Query) (*Snapshot, error) {
+	q.followsLinks = true
 	g, err := r.readLake(ctx, q)
 	if err != nil {
 		return nil, err
@@ -142,7 +145,7 @@ func (r *Reader) readUntilStable(ctx context.Context, q Query) (g *gatherer, err
 			r.clients.LagLeft(consistency.ListingLag, lf.ServiceID, gluesdk.ServiceID) > 0
 		last := g
 		g = r.newGatherer(q)
-		_, err := g.run(ctx, g.readSettings, g.readTables, g.keepToFolder, g.readSources, g.readChangedTables,
+		_, err := g.run(ctx, g.readSettings, g.readTables, g.followLinks, g.keepToFolder, g.readSources, g.readChangedTables,
 			g.readRegistrations, g.readGrants, g.readOptIns, g.readFilters)
 		if err == nil && len(g.Tables) <= fewTables {
 			err = g.readTags(ctx)
@@ -189,15 +192,17 @@ func (g *gatherer) readTables(ctx context.Context) (err error) {
 }
 
 func (g *gatherer) addTables(d Database, outside bool) {
-	if d.Glue.TargetDatabase != nil {
+	if _, leads := glue.LinkedDatabase(g.clients.Scope, &d.Glue); d.Glue.TargetDatabase != nil && (!leads || !g.followsLinks) {
 		g.gap(fmt.Sprintf("The %s is a resource link. Access to its tables is decided on the link's target, "+
 			"and was not evaluated.", lakeformation.DatabaseTarget(d.Catalog, d.Name())))
 	}
 	for _, found := range d.Tables {
 		t := &Table{Table: d.TableName(found), Outside: outside, creator: principal.ID(aws.ToString(found.CreatedBy))}
 		if found.TargetTable != nil {
-			g.gap(fmt.Sprintf("The table %s is a resource link. Access to it is decided on the link's target, "+
-				"and was not evaluated.", t))
+			if _, leads := glue.LinkedTable(g.clients.Scope, &found); !leads || !g.followsLinks {
+				g.gap(fmt.Sprintf("The table %s is a resource link. Access to it is decided on the link's target, "+
+					"and was not evaluated.", t))
+			}
 			continue
 		}
 		if found.RLSProperties != nil {
@@ -210,6 +215,9 @@ func (g *gatherer) addTables(d Database, outside bool) {
 }
 
 func (g *gatherer) describe(t *Table, found gluetypes.Table) {
+	if g.isForeign(t.Catalog) && (found.IsRegisteredWithLakeFormation || t.Catalog.IsS3Tables()) {
+		t.Registration = Registered
+	}
 	t.Columns, t.definition = glue.ColumnNames(&found), ViewOf(t.Table, &found)
 	switch kind := glue.KindOf(&found); kind {
 	case glue.CatalogView:

@@ -67,6 +67,8 @@ func (g *gatherer) askAbout(ctx context.Context, principals []Principal, dir dir
 		policies, listed := dir[string(p.ID)]
 		p.AlwaysOptedIn, p.created = policies.dataZone, policies.created
 		switch {
+		case p.ID.IsAccounts():
+			// Its administrators decide who in it reads, and its grants are all that it may pass on.
 		case !g.isLocal(p.ID):
 			doubts[i] = []string{"only the roles and users of this account can be simulated, so only grants were counted"}
 		case !listed:
@@ -134,7 +136,9 @@ func (g *gatherer) readPrincipals(ctx context.Context) directory {
 func (g *gatherer) grantees(foreignOnly bool) []principal.ID {
 	var all []principal.ID
 	for _, grant := range slices.Concat(g.Grants, g.Planned) {
-		all = append(all, grant.Principal)
+		if !g.isReceived(grant) {
+			all = append(all, grant.Principal)
+		}
 	}
 	for _, o := range g.OptIns {
 		all = append(all, o.Principal)
@@ -149,7 +153,7 @@ func (g *gatherer) grantees(foreignOnly bool) []principal.ID {
 func (g *gatherer) readTableARNs(ctx context.Context) {
 	listed := map[catalog.ID]bool{}
 	for _, t := range g.Tables {
-		if !t.Catalog.IsS3Tables() || t.Absent || listed[t.Catalog] {
+		if !t.Catalog.IsS3Tables() || t.Absent || g.isForeign(t.Catalog) || listed[t.Catalog] {
 			continue
 		}
 		listed[t.Catalog] = true
@@ -209,7 +213,7 @@ func (g *gatherer) iamQuestions(ctx context.Context, policies resourcePolicies) 
 
 		files := -1
 		switch {
-		case t.files == "":
+		case t.files == "", g.isForeign(t.Catalog) && t.Registration != Unregistered:
 		case t.Catalog.IsS3Tables():
 			files = q.s3Tables.add(probe{t.files, t.Database, t.Name}, policies.ofTableBucket(ctx, t.Catalog))
 		default:

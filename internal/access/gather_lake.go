@@ -105,7 +105,7 @@ func (g *gatherer) readGrants(ctx context.Context) error {
 	var unrecognized []string
 	for _, grants := range [][]lakeformation.Grant{listed, g.unlistedOpenings(listed)} {
 		for _, grant := range grants {
-			if covers(grant.Target) && concerns(grant.Principal) {
+			if covers(grant.Target) && (concerns(grant.Principal) || g.isReceived(grant)) {
 				g.Grants = append(g.Grants, grant)
 			}
 			if grant.Target.Unrecognized() && permissionsOf(grant.Permissions).Has(Select|Insert|Delete) && concerns(grant.Principal) {
@@ -136,7 +136,7 @@ func (g *gatherer) completeListing(ctx context.Context, grants []lakeformation.G
 		settled[grant.Target.Catalog] = settled[grant.Target.Catalog] || grant.Target.Database != ""
 	}
 	for _, t := range g.Tables {
-		if settled[t.Catalog] || t.Absent {
+		if settled[t.Catalog] || t.Absent || g.isForeign(t.Catalog) {
 			continue
 		}
 		settled[t.Catalog] = true
@@ -183,7 +183,7 @@ func (g *gatherer) unlistedOpenings(grants []lakeformation.Grant) (assumed []lak
 		}
 	}
 	for _, d := range g.databases {
-		if !d.Catalog.IsS3Tables() || listsRows[d.Catalog] ||
+		if !d.Catalog.IsS3Tables() || g.isForeign(d.Catalog) || listsRows[d.Catalog] ||
 			!slices.ContainsFunc(d.Glue.CreateTableDefaultPermissions, glue.IsOpenDefault) {
 			continue
 		}
@@ -236,6 +236,7 @@ func (g *gatherer) readFilters(ctx context.Context) error {
 	for _, filter := range filters {
 		g.Filters[filter.Target().Key()] = filter
 	}
+	g.standInForFilters()
 	return err
 }
 
@@ -250,6 +251,10 @@ func (g *gatherer) readExpressions(ctx context.Context, kinds ...lakeformation.K
 	g.Expressions = map[string]lakeformation.Expression{}
 	for _, grant := range slices.Concat(g.Planned, g.Grants) {
 		if !slices.Contains(kinds, grant.Target.ResourceType) {
+			continue
+		}
+		if t := grant.Target; t.ExpressionName != "" && g.isForeign(t.Catalog) {
+			g.gap(fmt.Sprintf("The tag expression %s belongs to account %s, and what is granted by it was not evaluated.", t.ExpressionName, t.Catalog.Account))
 			continue
 		}
 		name := grant.Target.ExpressionName
@@ -276,7 +281,7 @@ func (g *gatherer) readTags(ctx context.Context) error {
 			return nil
 		}
 		tags, err := g.lake.EffectiveTags(ctx, lakeformation.TableTarget(t.Table))
-		if err != nil && !errors.Is(err, fault.ErrNotFound) {
+		if g.cannotDoWithout(t.Table, err) && !errors.Is(err, fault.ErrNotFound) {
 			return fmt.Errorf("reading the tags of %s: %w", t, err)
 		}
 		t.Tags, t.ColumnTags = map[string]string{}, tags.Columns

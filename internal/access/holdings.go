@@ -51,7 +51,7 @@ func (s *Snapshot) holdings(renames lakeformation.Renames) map[holdingKey]Holdin
 	}
 	for _, g := range s.Grants {
 		switch t := g.Target; {
-		case g.Condition != "":
+		case g.Condition != "", s.isReceived(g):
 		case t.ResourceType == lakeformation.KindDatabase:
 			for name, d := range s.Databases {
 				if tags := s.expressionOf(t); name.Database != "" && len(tags) > 0 && matches(tags, d.Tags, nil) {

@@ -44,7 +44,8 @@ func (r *Reader) FiltersOn(ctx context.Context, tables []catalog.Table) ([]lakef
 	found := make([][]lakeformation.Filter, len(tables))
 	err := consistency.Each(ctx, len(tables), func(ctx context.Context, i int) (err error) {
 		found[i], err = r.lake.FiltersOn(ctx, tables[i])
-		if err != nil && !errors.Is(err, fault.ErrNotFound) {
+		unshared := tables[i].Catalog.Account != r.clients.Scope.Account && isUnshared(err)
+		if err != nil && !unshared && !errors.Is(err, fault.ErrNotFound) {
 			return fmt.Errorf("listing the data filters of %s: %w", tables[i], err)
 		}
 		return nil

@@ -3,6 +3,9 @@ package access
 import (
 	"fmt"
 	"strings"
+
+	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/render"
 )
 
 const (
@@ -156,8 +159,11 @@ func mermaidText(text string) string {
 	return out.String()
 }
 
-// ShortName is "role/etl" for that role's ARN. Other identifiers stay whole.
+// ShortName is "role/etl" for that role's ARN, and "account ID" for an account. Other identifiers stay whole.
 func ShortName(principal string) string {
+	if catalog.IsAccountID(principal) {
+		return "account " + principal
+	}
 	if _, rest, isIAM := strings.Cut(principal, ":iam::"); isIAM {
 		if _, name, _ := strings.Cut(rest, ":"); strings.Contains(name, "/") {
 			return name
@@ -168,13 +174,9 @@ func ShortName(principal string) string {
 
 // someOf lists the first few items, and counts the others.
 func someOf[T any](items []T, few int, show func(T) string) string {
-	shown := make([]string, min(few, len(items)))
-	for i := range shown {
-		shown[i] = show(items[i])
+	names := make([]string, len(items))
+	for i, item := range items[:min(few, len(items))] {
+		names[i] = show(item)
 	}
-	text := strings.Join(shown, ", ")
-	if len(items) > few {
-		text += fmt.Sprintf(" and %d more", len(items)-few)
-	}
-	return text
+	return render.Some(names, few)
 }

@@ -145,6 +145,10 @@ func (s *Snapshot) SeesAllGrants() bool { return !s.Needs.Has(fault.NeedsReadOnl
 
 // registrationOf is the mode of the closest registered location above t's files.
 func (s *Snapshot) registrationOf(t *Table) (mode Registration) {
+	if s.isForeign(t.Catalog) {
+		// Only its owner has the registration.
+		return t.Registration
+	}
 	for arn := t.storage; arn != "" && mode == Unregistered; arn = arn[:max(0, strings.LastIndexByte(arn, '/'))] {
 		mode = s.Registrations[arn]
 	}

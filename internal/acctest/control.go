@@ -99,6 +99,12 @@ func (e *Env) Advance(by time.Duration) {
 	e.control(http.MethodPost, "clock", map[string]string{"advance": by.String()}, nil)
 }
 
+// Organize makes the account manage an organization whose other members lie in the given units. sharing lets RAM share within it.
+func (e *Env) Organize(sharing bool, units map[string]string) {
+	e.t.Helper()
+	e.control(http.MethodPut, "organization", map[string]any{"sharing": sharing, "accounts": units}, nil)
+}
+
 // WithoutWaits makes queries, jobs and refreshes end by their first poll.
 func (e *Env) WithoutWaits() {
 	e.t.Helper()

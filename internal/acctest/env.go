@@ -41,6 +41,7 @@ type Env struct {
 	// fixtures holds the roles and S3 buckets made on real AWS.
 	fixtures   map[string]string
 	fixturesMu sync.Mutex
+	partner    *Env
 }
 
 // New returns an account for a test that can also run on real AWS. There the
@@ -76,8 +77,23 @@ func Account(t testing.TB) *Env {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return newAccount(t, url)
+}
+
+func newAccount(t testing.TB, url string) *Env {
 	account := fmt.Sprintf("%012d", 200000000000+accounts.Add(1))
 	return &Env{t: t, URL: url, Scope: catalog.Scope{Partition: "aws", Region: Region, Account: account}}
+}
+
+// Partner is a second account on the same sandbox, to share with. Its own partner is e.
+func (e *Env) Partner() *Env {
+	if e.partner == nil {
+		e.partner = newAccount(e.t, e.URL)
+		e.partner.partner = e
+		// The sandbox checks a grant only if it has heard of the recipient.
+		e.partner.WithoutWaits()
+	}
+	return e.partner
 }
 
 // OwnSandbox starts a sandbox for one test, with every switch at its default, and
@@ -105,7 +121,7 @@ func (e *Env) Settings() client.Settings {
 	}
 	return client.Settings{
 		Region: e.Region, AccessKey: e.Account, SecretKey: SecretKey,
-		Endpoints: client.Endpoints{Athena: e.URL, Glue: e.URL, IAM: e.URL, LakeFormation: e.URL, S3: e.URL, S3Tables: e.URL, STS: e.URL},
+		Endpoints: client.Endpoints{Athena: e.URL, Glue: e.URL, IAM: e.URL, LakeFormation: e.URL, RAM: e.URL, S3: e.URL, S3Tables: e.URL, STS: e.URL},
 	}
 }
 

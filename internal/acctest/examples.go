@@ -66,5 +66,12 @@ func (e *Env) ExampleIn(checkout, dir string) *Workspace {
 	if !strings.HasPrefix(dir, "stacks/") {
 		w.Write("provider.tf", e.Config(""))
 	}
+	switch dir {
+	case "stacks/sharing", "resources/lakehouse_share":
+		w.Set("receiver_account", e.Partner().Account)
+	case "resources/lakehouse_shared_database":
+		e.Partner().ExampleIn(checkout, "resources/lakehouse_share").Apply()
+		w.Set("owner_account", e.Partner().Account)
+	}
 	return w
 }

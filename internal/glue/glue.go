@@ -6,6 +6,7 @@ package glue
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -199,4 +200,16 @@ func (s *Service) ResourcePolicy(ctx context.Context) (*string, error) {
 		return nil, classify(err)
 	}
 	return out.PolicyInJson, nil
+}
+
+// UsesManagedKey reports whether the caller's Data Catalog is encrypted with the key that AWS manages for Glue.
+// It knows that key by its alias, or by there being none named.
+func (s *Service) UsesManagedKey(ctx context.Context) (bool, error) {
+	out, err := s.api.GetDataCatalogEncryptionSettings(ctx, &sdk.GetDataCatalogEncryptionSettingsInput{})
+	if err != nil || out.DataCatalogEncryptionSettings == nil || out.DataCatalogEncryptionSettings.EncryptionAtRest == nil {
+		return false, err
+	}
+	atRest := out.DataCatalogEncryptionSettings.EncryptionAtRest
+	key := aws.ToString(atRest.SseAwsKmsKeyId)
+	return atRest.CatalogEncryptionMode != types.CatalogEncryptionModeDisabled && (key == "" || strings.HasSuffix(key, "alias/aws/glue")), nil
 }

@@ -25,6 +25,9 @@ const (
 	codeExists       = "AlreadyExistsException"
 )
 
+// CrossAccountManagerCure is for a grantor whom IAM does not let share.
+const CrossAccountManagerCure = "Whoever grants to another account needs the managed policy AWSLakeFormationCrossAccountManager."
+
 // entryError is a failure that AWS reports inside a successful reply.
 func entryError(detail *types.ErrorDetail) error {
 	if detail == nil {
@@ -95,6 +98,18 @@ func (s *Service) cure(ctx context.Context, err error) fault.Cure {
 	case says("insufficient glue permissions"):
 		return fault.Cure{Text: "Whoever grants on S3 Tables needs lakeformation:GetDataAccess, and glue:GetCatalog, " +
 			"glue:GetDatabase and glue:GetTable on the target. Add them to the caller's IAM policy."}
+	case says("illegal combination"):
+		return fault.Cure{
+			Text:  "What IAM_ALLOWED_PRINCIPALS holds cannot be shared with another account, unless its location is in hybrid mode.",
+			Needs: fault.NeedsEnforcement,
+		}
+	case says("cross account version"):
+		return fault.Cure{Needs: fault.NeedsCrossAccountVersion}
+	case says("organization") && says("not found"):
+		return fault.Cure{Text: "Check the ARN, and that RAM may share within the organization. Its management account " +
+			"turns that on with `aws ram enable-sharing-with-aws-organization`."}
+	case says("not authorized to perform") && (says("ram:") || says("glue:PutResourcePolicy")):
+		return fault.Cure{Text: CrossAccountManagerCure}
 	case says("tag key does not exist"), fault.Is(err, codeNotFound):
 		return fault.Cure{Needs: fault.NeedsCreatingFirst}
 	case !fault.Is(err, codeAccessDenied):

@@ -21,6 +21,8 @@ type Grant struct {
 	Condition string `json:"Condition,omitempty"`
 	// Updated is when AWS last changed the grant. Only a listing sets it.
 	Updated time.Time `json:"-"`
+	// Shares are the ARNs of the RAM shares that carry the grant to another account. Only a listing sets them.
+	Shares []string `json:"-"`
 }
 
 func (g Grant) subject() (principal.ID, Target) { return g.Principal, g.Target }

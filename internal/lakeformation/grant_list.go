@@ -48,6 +48,9 @@ func (s *Service) grantPages(in lf.ListPermissionsInput) func(context.Context, *
 				Grantable:   Permissions(r.PermissionsWithGrantOption).Union(nil),
 				Updated:     aws.ToTime(r.LastUpdated),
 			}
+			if r.AdditionalDetails != nil {
+				rows[i].Shares = r.AdditionalDetails.ResourceShare
+			}
 		}
 		return rows, out.NextToken, nil
 	}
@@ -62,6 +65,7 @@ func mergeRows(rows []Grant) []Grant {
 		if i, ok := at[key]; ok {
 			merged[i].Permissions = merged[i].Permissions.Union(g.Permissions)
 			merged[i].Grantable = merged[i].Grantable.Union(g.Grantable)
+			merged[i].Shares = slices.Concat(merged[i].Shares, g.Shares)
 			if g.Updated.After(merged[i].Updated) {
 				merged[i].Updated = g.Updated
 			}

@@ -52,6 +52,9 @@ func CommonOptIns(a, b []OptIn) []OptIn {
 	return slices.DeleteFunc(slices.Clone(a), func(o OptIn) bool { return !set.has(o) })
 }
 
+// SubtractOptIns is those of a that b lacks.
+func SubtractOptIns(a, b []OptIn) []OptIn { return slices.DeleteFunc(slices.Clone(a), keyed(b).has) }
+
 // OptInParts names each of optIns.
 func OptInParts(optIns []OptIn) []string {
 	parts := make([]string, len(optIns))

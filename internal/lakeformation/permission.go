@@ -165,11 +165,27 @@ func (t Target) CheckGrantable(grantable Permissions) error {
 // CheckRecipients says why AWS would not let account give these permissions on t to some of the principals:
 // https://docs.aws.amazon.com/lake-formation/latest/dg/cross-account-notes.html.
 func (t Target) CheckRecipients(account string, principals []principal.ID, permissions Permissions) error {
-	barred := permissions.Intersect(Permissions{All, Drop})
-	outsiders := slices.DeleteFunc(slices.Clone(principals), func(p principal.ID) bool { return !isExternal(p, account) })
-	if t.Kind != KindDatabase || len(barred) == 0 || len(outsiders) == 0 {
+	outsiders := Outsiders(account, principals)
+	if owner := t.Catalog.Account; owner != account && owner != "" {
+		if slices.Contains(principals, principal.IAMAllowed) {
+			outsiders = append(outsiders, principal.IAMAllowed)
+		}
+		if len(outsiders) > 0 {
+			return fmt.Errorf("what account %s shares can be granted only to the roles and users of account %s, and not to %s; "+
+				"ask its owner to share it with any other", owner, account, List(outsiders))
+		}
+	}
+	barred, cure := permissions.Intersect(Permissions{SuperUser, GrantWithExpression}), "leave it out for those"
+	if t.Kind == KindDatabase {
+		barred, cure = permissions.Intersect(Permissions{All, Drop}), "give those ALTER, CREATE_TABLE or DESCRIBE on the database, and the rest with all_tables = true"
+	}
+	if len(barred) == 0 || len(outsiders) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s on a database cannot be granted outside account %s, as to %s; "+
-		"give those a grant of their own, with ALTER, CREATE_TABLE or DESCRIBE", barred, account, List(outsiders))
+	return fmt.Errorf("%s on a %s cannot be granted outside account %s, as to %s; %s", barred, t.Kind, account, List(outsiders), cure)
+}
+
+// Outsiders is those of principals that lie outside an account.
+func Outsiders(account string, principals []principal.ID) []principal.ID {
+	return slices.DeleteFunc(slices.Clone(principals), func(p principal.ID) bool { return !p.IsOutside(account) })
 }

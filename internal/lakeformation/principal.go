@@ -3,14 +3,12 @@ package lakeformation
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/lakeformation/types"
 
 	"terraform-provider-lakehouse/internal/aws/fault"
-	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/principal"
 )
 
@@ -24,15 +22,6 @@ func PrincipalFromAWS(p *types.DataLakePrincipal) principal.ID {
 		return ""
 	}
 	return principal.ID(aws.ToString(p.DataLakePrincipalIdentifier))
-}
-
-// isExternal reports whether p is another account, a role or user of one, or an organization or a unit of one.
-func isExternal(p principal.ID, account string) bool {
-	owner, _, _, isIAM := p.IAM()
-	if !isIAM {
-		owner = strings.TrimSuffix(string(p), ":IAMPrincipals")
-	}
-	return catalog.IsAccountID(owner) && owner != account || strings.Contains(string(p), ":organizations::")
 }
 
 // Deleted is those of the principals that are roles or users of this account

@@ -112,6 +112,12 @@ func (s *Service) AdminRoleOf(ctx context.Context, p principal.ID) (AdminRole, e
 	return RoleOf(settings, p), s.Explain(ctx, err)
 }
 
+// Options reads the settings' Options. It shares its read.
+func (s *Service) Options(ctx context.Context) (Options, error) {
+	settings, err := s.sharedSettings(ctx)
+	return OptionsOf(settings), s.Explain(ctx, err)
+}
+
 // RequireAdmin returns the cure if the caller is certainly no data lake administrator. It shares its read.
 func (s *Service) RequireAdmin(ctx context.Context) error {
 	if admin, known := s.callerIsAdmin(ctx, false); known && !admin {

@@ -68,6 +68,26 @@ func (p Parsed) Denies(r Request) Certainty {
 	return denied
 }
 
+// AllowsService says whether a resource policy allows a service an action on a resource. A condition makes that a Maybe.
+func (p Parsed) AllowsService(service, action, resource string) Certainty {
+	allowed, denied := No, No
+	for _, s := range p.Statements {
+		if !s.Covers(action) || !slices.Contains(s.Principals["Service"], service) && !slices.Contains(s.Principals["AWS"], "*") {
+			continue
+		}
+		applies := s.isAbout(resource)
+		if len(s.Conditions) > 0 {
+			applies = min(applies, Maybe)
+		}
+		if s.Allows() {
+			allowed = max(allowed, applies)
+		} else {
+			denied = max(denied, applies)
+		}
+	}
+	return min(allowed, denied.not())
+}
+
 // anyOf says whether fits holds for one of values. One with a policy variable may fit anything.
 func anyOf(values []string, fits func(string) Certainty) Certainty {
 	found := No

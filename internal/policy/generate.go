@@ -16,7 +16,7 @@ func Generate(in Intent) (Document, []Problem, error) {
 		return nil, nil, faults
 	}
 	g := generator{Intent: in, builder: builder{drafts: map[draftKey]*Statement{}}}
-	for _, t := range targetsOf(in.Allow) {
+	for _, t := range in.targets() {
 		g.glue(t)
 		if t.Catalog.IsS3Tables() {
 			g.s3Tables(t)
@@ -27,7 +27,7 @@ func Generate(in Intent) (Document, []Problem, error) {
 	for _, a := range in.Allow {
 		switch a.Access {
 		case CatalogAdmin:
-			g.catalogAdmin()
+			g.catalogAdmin(a)
 		case Review:
 			g.review()
 		case LakeFormationRole:
@@ -52,12 +52,14 @@ type generator struct {
 type target struct {
 	access Access
 	catalog.Table
+	// governed is set if Lake Formation guards its data.
+	governed bool
 }
 
-// targetsOf flattens the entries, leaving out what a wider entry of the same kind covers.
-func targetsOf(entries []Allow) []target {
+// targets flattens the entries, leaving out what a wider entry of the same kind covers.
+func (in Intent) targets() []target {
 	set := map[target]bool{}
-	for _, a := range entries {
+	for _, a := range in.Allow {
 		if _, onTables := profiles[a.Access]; !onTables {
 			continue
 		}
@@ -68,7 +70,12 @@ func targetsOf(entries []Allow) []target {
 		for _, name := range names {
 			// Glue folds names to lower case, and IAM compares ARNs exactly.
 			table := catalog.Table{Catalog: a.Catalog, Database: strings.ToLower(a.Database), Name: strings.ToLower(name)}
-			set[target{a.Access, table}] = true
+			set[target{a.Access, table, in.governs(a)}] = true
+			if a.Link != "" {
+				// Glue checks a request on the link as well as on its target.
+				table.Catalog, table.Database = in.Scope.Default(), a.Link
+				set[target{a.Access, table, true}] = true
+			}
 		}
 	}
 	var targets []target
@@ -150,7 +157,7 @@ func (g *generator) s3Tables(t target) {
 		onTable = []Condition{inNamespace[0], when("StringEquals", "s3tables:tableName", t.Name)}
 		group += " " + t.Database
 	}
-	if g.LakeFormation {
+	if t.governed {
 		g.add(group, Statement{
 			Sid: p.sid + "TableSettings",
 			Why: "Maintenance settings are outside Lake Formation, so they are allowed directly. " +
@@ -223,10 +230,10 @@ func ifExists(conditions []Condition) []Condition {
 // data adds what an entry needs beyond its tables' definitions.
 func (g *generator) data(a Allow) {
 	p := profiles[a.Access]
-	if a.Access == MaterializedView || g.LakeFormation && a.Access != Refresh {
+	if a.Access == MaterializedView || g.governs(a) && a.Access != Refresh {
 		g.dataAccess()
 	}
-	if a.Location != nil && (!g.LakeFormation || a.Access != Read) {
+	if a.Location != nil && (!g.governs(a) || a.Access != Read) {
 		g.folder(p.sid+"Files", fmt.Sprintf("To %s the tables, whose files in S3 are reached as the caller.", p.verb),
 			*a.Location, p.objects)
 	}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -58,6 +59,15 @@ type Allow struct {
 	Tables []string
 	// Location holds the files of tables in a general-purpose bucket.
 	Location *catalog.Location
+	// LakeFormation, if set, takes the place of the intent's.
+	LakeFormation *bool
+	// Link is the resource link through which another account's Database is reached, or empty.
+	Link string
+}
+
+// governs reports whether Lake Formation guards an entry's data. What is shared by a link, it always does.
+func (in Intent) governs(a Allow) bool {
+	return a.Link != "" || *cmp.Or(a.LakeFormation, &in.LakeFormation)
 }
 
 // Athena is where the principal runs queries.
@@ -172,6 +182,8 @@ func (in Intent) check() Problems {
 	for i, a := range in.Allow {
 		if argument, err := a.Check(in.GlueJob != nil); err != nil {
 			problems = append(problems, Problem{i, argument, err.Error()})
+		} else if a.Link != "" && a.Catalog.Account == in.Scope.Account {
+			problems = append(problems, Problem{i, "catalog", "beside link, catalog and database name the link's target; give the owner's catalog"})
 		}
 	}
 	return problems
@@ -192,6 +204,12 @@ func (a Allow) Check(hasGlueJob bool) (argument string, err error) {
 		return "access", fmt.Errorf("%s cannot be limited to a database or to tables; leave both out", a.Access)
 	case a.Tables != nil && a.Database == "":
 		return "tables", errors.New("tables needs database, which says where they are")
+	case a.Link != "" && a.Database == "":
+		return "link", errors.New("link needs catalog and database, as the owner calls them")
+	case a.Link != "" && a.LakeFormation != nil && !*a.LakeFormation:
+		return "access_mode", errors.New("what is shared through a link is guarded by Lake Formation; leave access_mode out of this entry")
+	case a.Link != "" && catalog.CheckGlueName(a.Link) != nil:
+		return "link", catalog.CheckGlueName(a.Link)
 	case a.Catalog.Parent && !wholeCatalog:
 		return "catalog", fmt.Errorf("%q holds no databases; name the table bucket: %q", catalog.ParentName,
 			catalog.ParentName+"/BUCKET")
@@ -258,7 +276,7 @@ func (in Intent) warnings() []Problem {
 		p, onTables := profiles[a.Access]
 		inGeneralBucket := onTables && a.Catalog.IsDefault()
 		// A view whose database has no location of its own lands in the job's scratch location.
-		if inGeneralBucket && a.Location == nil && len(p.objects) > 0 && !in.LakeFormation && a.Access != MaterializedView {
+		if inGeneralBucket && a.Location == nil && len(p.objects) > 0 && !in.governs(a) && a.Access != MaterializedView {
 			warn("location", "Without location this entry allows the tables' definitions in Glue and none of their "+
 				"files in S3. Set location to the folder that holds them.")
 		}
@@ -267,7 +285,7 @@ func (in Intent) warnings() []Problem {
 				"so this entry's Glue actions also match every namespace of the table buckets that other entries "+
 				"name. Name the databases to avoid that.")
 		}
-		if a.Location != nil && in.LakeFormation && a.Access != LakeFormationRole {
+		if a.Location != nil && in.governs(a) && a.Access != LakeFormationRole {
 			if a.Access == Read {
 				warn("location", "location is not used: in Lake Formation mode a reader gets its files through Lake "+
 					"Formation, and direct S3 access would bypass grants and filters.")
@@ -298,7 +316,7 @@ func (in Intent) warnings() []Problem {
 			warn("catalog", "catalog_admin cannot be limited to one table bucket: it manages s3tablescatalog, "+
 				"which holds them all. Leave catalog out, or use access = \"own\" for what is in this bucket.")
 		}
-		if a.Access == CatalogAdmin && in.LakeFormation && in.LakeFormationRole == "" {
+		if a.Access == CatalogAdmin && in.governs(a) && in.LakeFormationRole == "" {
 			warn("access", "Registering table buckets with Lake Formation needs iam:PassRole on the registration "+
 				"role. Set lake_formation_role to include it.")
 		}

@@ -12,6 +12,21 @@ func (g *generator) review() {
 			g.Scope.ARN("glue", "catalog"), g.Scope.ARN("glue", "catalog/*"), g.Scope.ARN("glue", "database/*"), g.Scope.ARN("glue", "table/*"),
 		},
 	})
+	anyOwner := g.Scope
+	anyOwner.Account = "*"
+	g.add("", Statement{
+		Sid:     "ReviewShares",
+		Why:     "To follow resource links into the databases that other accounts share with this one.",
+		Actions: actions("glue", "GetDatabase", "GetTable", "GetTables"),
+		Resources: []string{
+			anyOwner.ARN("glue", "catalog"), anyOwner.ARN("glue", "catalog/*"), anyOwner.ARN("glue", "database/*"), anyOwner.ARN("glue", "table/*"),
+		},
+	})
+	g.add("", Statement{
+		Sid:     "ReviewInvitations",
+		Why:     "To see whether a share is yet to be accepted.",
+		Actions: actions("ram", "GetResourceShareInvitations", "ListPendingInvitationResources"), Resources: []string{"*"},
+	})
 	g.listTableBuckets()
 	g.add("", Statement{
 		Sid: "ReviewTableBuckets",

@@ -79,7 +79,7 @@ func (g *generator) athena() {
 		Resources: []string{g.Scope.ARN("athena", "workgroup/"+g.Athena.Workgroup)},
 	})
 	for _, a := range g.Allow {
-		if a.Catalog.IsS3Tables() {
+		if a.Catalog.IsS3Tables() && a.Link == "" {
 			g.add("", Statement{
 				Sid:     "FindAthenaCatalogs",
 				Why:     "Athena may look a table bucket's catalog up as the caller. The action reaches no data.",
@@ -148,7 +148,7 @@ func (g *generator) kms() {
 }
 
 // catalogAdmin covers what package s3tablescatalog calls.
-func (g *generator) catalogAdmin() {
+func (g *generator) catalogAdmin(a Allow) {
 	parent := g.Scope.Parent()
 	chain := g.catalogChain(parent)
 	g.add("", Statement{
@@ -186,7 +186,7 @@ func (g *generator) catalogAdmin() {
 			"ListDataCellsFilter"),
 		Resources: []string{"*"},
 	})
-	if g.LakeFormation {
+	if g.governs(a) {
 		g.dataAccess()
 		g.add("", Statement{
 			Sid: "ClearNamespaceDefaults",

@@ -101,6 +101,21 @@ func (p ID) IAM() (account, kind, name string, ok bool) {
 	return "", "", "", false
 }
 
+// IsAccounts reports whether p is a whole account, an organization or an organizational unit.
+func (p ID) IsAccounts() bool { return catalog.IsAccountID(string(p)) || p.IsOrganization() }
+
+// IsOrganization reports whether p is an organization or an organizational unit.
+func (p ID) IsOrganization() bool { return strings.Contains(string(p), ":organizations::") }
+
+// IsOutside reports whether p is another account, a role or user of one, or an organization or a unit of one.
+func (p ID) IsOutside(account string) bool {
+	owner, _, _, isIAM := p.IAM()
+	if !isIAM {
+		owner = strings.TrimSuffix(string(p), ":IAMPrincipals")
+	}
+	return catalog.IsAccountID(owner) && owner != account || p.IsOrganization()
+}
+
 // SameIdentity reports whether p and other are one role or user. It looks past
 // paths, which a session's ARN leaves out.
 func (p ID) SameIdentity(other ID) bool {

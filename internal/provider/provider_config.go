@@ -92,6 +92,7 @@ type endpointsModel struct {
 	Glue          types.String `tfsdk:"glue"`
 	IAM           types.String `tfsdk:"iam"`
 	LakeFormation types.String `tfsdk:"lakeformation"`
+	RAM           types.String `tfsdk:"ram"`
 	S3            types.String `tfsdk:"s3"`
 	S3Tables      types.String `tfsdk:"s3tables"`
 	STS           types.String `tfsdk:"sts"`
@@ -187,7 +188,7 @@ func (m providerModel) settings(ctx context.Context, report tfkit.Report) client
 		url := func(v types.String) string { return strings.TrimRight(tfkit.Trimmed(v), "/") }
 		s.Endpoints = client.Endpoints{
 			Athena: url(e.Athena), Glue: url(e.Glue), IAM: url(e.IAM), LakeFormation: url(e.LakeFormation),
-			S3: url(e.S3), S3Tables: url(e.S3Tables), STS: url(e.STS),
+			RAM: url(e.RAM), S3: url(e.S3), S3Tables: url(e.S3Tables), STS: url(e.STS),
 		}
 	}
 	for i, r := range tfkit.Elements[assumeRoleModel](ctx, report, m.AssumeRole) {

@@ -142,6 +142,7 @@ func providerSchema() schema.Schema {
 					"glue":          endpointAttribute("Glue"),
 					"iam":           endpointAttribute("IAM"),
 					"lakeformation": endpointAttribute("Lake Formation"),
+					"ram":           endpointAttribute("Resource Access Manager"),
 					"s3":            endpointAttribute("S3"),
 					"s3tables":      endpointAttribute("S3 Tables, and under `/iceberg` of its Iceberg REST catalog"),
 					"sts":           endpointAttribute("STS"),

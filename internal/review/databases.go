@@ -41,21 +41,10 @@ func (e edit) database() error {
 		IAMAccess      *bool `json:"grant_iam_access"`
 	},
 	) (access.CreateDatabase, error) {
-		c := access.CreateDatabase{Database: lakeformation.DatabaseTarget(e.scope.Default(), lakeformation.Fold(a.Name))}
-		if c.Location, _ = catalog.ParseLocation(a.Location); a.IAMAccess != nil {
-			if c.Open = new(lakeformation.Permissions); *a.IAMAccess {
-				*c.Open = lakeformation.Permissions{lakeformation.All}
-			}
-		}
-		return c, nil
+		return access.NewDatabase(e.scope.Default(), a.Name, a.Location, a.IAMAccess), nil
 	})
 	if err == nil && after != nil && after.Open != nil && (e.Creates() || !reflect.DeepEqual(before.Open, after.Open)) {
-		opening := []lakeformation.Grant{{Principal: principal.IAMAllowed, Target: after.Database, Permissions: lakeformation.Permissions{lakeformation.All}}}
-		if len(*after.Open) > 0 {
-			e.step(adding, access.Grant(opening))
-		} else {
-			e.step(adding, access.Revoke(opening))
-		}
+		e.step(adding, after.Opening())
 	}
 	if err == nil && before != nil && after != nil {
 		after.Follows = before.Database
@@ -68,7 +57,6 @@ func (e edit) awsDatabase() error {
 		Name     string
 		Catalog  string     `json:"catalog_id"`
 		Location string     `json:"location_uri"`
-		Link     []struct{} `json:"target_database"`
 		Remote   []struct{} `json:"federated_database"`
 		Defaults []struct {
 			Permissions []string
@@ -86,7 +74,7 @@ func (e edit) awsDatabase() error {
 				*c.Open, _ = lakeformation.ParsePermissions(d.Permissions)
 			}
 		}
-		if len(a.Link)+len(a.Remote) > 0 {
+		if len(a.Remote) > 0 {
 			err = errors.New("it stands for a database elsewhere, whose tables are not evaluated")
 		}
 		return c, err

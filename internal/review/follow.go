@@ -12,7 +12,7 @@ import (
 // followedArguments hold one name and nothing else. A plan does not show whether an expression adds to
 // what it refers to, as a location or a document may.
 var followedArguments = []string{
-	"principal", "principals", "data_lake_principal_identifier", "ignore_principals", "admins", "read_only_admins",
+	"principal", "principals", "readers", "data_lake_principal_identifier", "ignore_principals", "admins", "read_only_admins",
 	"role", "roles", "user", "users", "policy_arn", "managed_policy_arns", "permissions_boundary",
 	"catalog", "catalog_id", "table_catalog_id", "database_name", "bucket", "table_bucket_arn",
 }

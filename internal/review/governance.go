@@ -32,6 +32,7 @@ var governors = map[string]governor{
 	"lakehouse_lf_optin":          governs((*translator).optIn),
 	"lakehouse_lf_tag_assignment": governs((*translator).assignment),
 	"lakehouse_lf_data_filter":    governs((*translator).filter),
+	"lakehouse_share":             (*translator).share,
 
 	"aws_lakeformation_permissions":       governs((*translator).awsGrant),
 	"aws_lakeformation_opt_in":            governs((*translator).awsOptIn),
@@ -96,11 +97,15 @@ type target struct {
 }
 
 func (t *translator) target(written target) (lakeformation.Target, error) {
-	return t.resolve(lakeformation.Spec{
+	return t.resolve(written.spec())
+}
+
+func (written target) spec() lakeformation.Spec {
+	return lakeformation.Spec{
 		Catalog: catalog.Trim(written.Catalog), Database: written.Database, Table: written.Table, AllTables: written.AllTables,
 		Columns: written.Columns, ExcludedColumns: written.ExcludedColumns, DataFilter: written.DataFilter, Location: written.Location,
 		Tag: written.Tag, TagPolicy: (*lakeformation.TagPolicySpec)(written.TagPolicy), TagExpression: written.TagExpression,
-	})
+	}
 }
 
 // grantArguments is also an element of initial_grants, and of lf_grants_exclusive's grants.
@@ -110,7 +115,7 @@ type grantArguments struct {
 }
 
 func (t *translator) grant(a grantArguments) (g lakeformation.Governance, err error) {
-	on, targetErr := t.target(a.Target)
+	on, targetErr := t.grantable(a.Target.spec())
 	principals, principalErr := principal.ParseAll(a.Principals)
 	permissions, permissionsErr := lakeformation.ParsePermissions(a.Permissions)
 	grantable, grantableErr := lakeformation.ParsePermissions(a.Grantable)
@@ -188,7 +193,7 @@ func (t *translator) filter(a struct {
 func (t *translator) awsGrant(a awsstate.Permissions) (lakeformation.Governance, error) {
 	spec, set, err := a.Parse()
 	if err == nil {
-		set.Target, err = t.resolve(spec)
+		set.Target, err = t.grantable(spec)
 	}
 	return lakeformation.Governance{Grants: set.Grants()}, err
 }

@@ -12,17 +12,26 @@ import (
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/planfile"
+	"terraform-provider-lakehouse/internal/sharing"
 )
 
 // Review reads from AWS what the plan touches, and writes nothing.
 func Review(ctx context.Context, clients *client.Clients, plan *planfile.Plan) (*Report, error) {
 	dataCatalog := glue.New(clients)
 	lake := lakeformation.New(clients, dataCatalog)
-	t := &translator{clients: clients, scope: clients.Scope, lake: lake, report: &Report{}, followed: map[*planfile.Resource]map[string]string{}}
+	reader := access.NewReader(clients, dataCatalog, lake)
+	t := &translator{
+		clients:  clients,
+		scope:    clients.Scope,
+		lake:     lake,
+		sharing:  sharing.New(clients, dataCatalog, lake, reader),
+		report:   &Report{},
+		followed: map[*planfile.Resource]map[string]string{},
+	}
 	if err := t.translate(ctx, plan); err != nil {
 		return nil, err
 	}
-	rehearsal, err := access.NewReader(clients, dataCatalog, lake).Rehearse(ctx, slices.Concat(t.steps[:]...), t.views)
+	rehearsal, err := reader.Rehearse(ctx, slices.Concat(t.steps[:]...), t.views)
 	if err != nil {
 		return nil, fmt.Errorf("%s", newRedactor(t.secrets).text(err.Error()))
 	}

@@ -15,6 +15,7 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/planfile"
+	"terraform-provider-lakehouse/internal/sharing"
 )
 
 // phase orders the steps. What a resource gives up is written in the names of before the apply, and what it takes on in those of after.
@@ -41,6 +42,7 @@ type translator struct {
 	clients *client.Clients
 	scope   catalog.Scope
 	lake    *lakeformation.Service
+	sharing *sharing.Service
 	report  *Report
 
 	steps   [phases][]access.Step
@@ -82,6 +84,8 @@ var handlers = map[string]handler{
 	"lakehouse_lf_enforcement":       edit.enforcement,
 	"lakehouse_lf_grants_exclusive":  edit.exclusive,
 	"lakehouse_lf_location":          edit.location,
+	"lakehouse_lf_settings":          edit.settings,
+	"lakehouse_shared_database":      edit.sharedDatabase,
 	"lakehouse_lf_tag":               edit.tag,
 	"lakehouse_lf_tag_expression":    edit.expression,
 	"lakehouse_materialized_view":    edit.materializedView,

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/lakeformation"
+	"github.com/aws/aws-sdk-go-v2/service/ram"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3tables"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -31,6 +32,7 @@ type Clients struct {
 	Glue          *glue.Client
 	IAM           *iam.Client
 	LakeFormation *lakeformation.Client
+	RAM           *ram.Client
 	S3            *s3.Client
 	S3Tables      *s3tables.Client
 	STS           *sts.Client
@@ -122,6 +124,9 @@ func newClients(cfg aws.Config, s Settings) *Clients {
 		}),
 		LakeFormation: lakeformation.NewFromConfig(cfg, func(o *lakeformation.Options) {
 			override(e.LakeFormation, &o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint, &o.EndpointOptions.UseDualStackEndpoint)
+		}),
+		RAM: ram.NewFromConfig(cfg, func(o *ram.Options) {
+			override(e.RAM, &o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint, &o.EndpointOptions.UseDualStackEndpoint)
 		}),
 		S3Tables: s3tables.NewFromConfig(cfg, func(o *s3tables.Options) {
 			override(e.S3Tables, &o.BaseEndpoint, &o.EndpointOptions.UseFIPSEndpoint, &o.EndpointOptions.UseDualStackEndpoint)

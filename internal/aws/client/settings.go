@@ -57,7 +57,7 @@ type Settings struct {
 
 // Endpoints replace AWS's own URLs, service by service.
 type Endpoints struct {
-	Athena, Glue, IAM, LakeFormation, S3, S3Tables, STS string
+	Athena, Glue, IAM, LakeFormation, RAM, S3, S3Tables, STS string
 }
 
 // Session is what both ways of assuming a role have in common.

@@ -44,6 +44,10 @@ const (
 	// Source: assumed.
 	NewAdminLag = time.Minute
 
+	// AssociationLag is how long RAM is given to add a resource to a share, or to act on an acceptance.
+	// Source: assumed.
+	AssociationLag = 2 * time.Minute
+
 	// GlueTableLag is how long the Data Catalog may take to show what a job did to a table.
 	// Source: assumed.
 	GlueTableLag = 30 * time.Second

@@ -52,6 +52,12 @@ const (
 	NeedsWritingStatement
 	// NeedsTableMaintenance means that S3 Tables' own maintenance does this work.
 	NeedsTableMaintenance
+	// NeedsCrossAccountVersion means that the account's cross-account version must be raised.
+	NeedsCrossAccountVersion
+	// NeedsGovernedTableBuckets means that Lake Formation, and not IAM, must guard the table buckets.
+	NeedsGovernedTableBuckets
+	// NeedsShare means that another account must share something with this one.
+	NeedsShare
 
 	// AllNeeds is every need above.
 	AllNeeds Need = 1<<iota - 1

@@ -13,8 +13,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
+	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/provider/lfschema"
 	"terraform-provider-lakehouse/internal/provider/tfkit"
@@ -228,7 +230,13 @@ func planCatalog(ctx context.Context, p *tfkit.Plan[model]) {
 		declareLakeFormation(p.Call)
 		if before.Mode == after.Mode {
 			warnOfOpenings(ctx, p.Call)
+		} else {
+			p.AWS.Sharing.Expected.Add(access.Register{LocationARN: p.Scope().ARN("s3tables", "bucket/*"), Mode: access.Registered},
+				access.Close{Target: lakeformation.CatalogTarget(p.Scope().Parent())})
 		}
+	}
+	if after.ModeUnknown && p.TryConnect(ctx) {
+		p.AWS.Sharing.Expected.AddUnknown()
 	}
 }
 

@@ -27,7 +27,7 @@ var misnamedInAllow = tfkit.MisnamedKeys{
 	{Key: "excluded_columns", Type: tfkit.StringListType, Advice: useGrant},
 	{Key: "data_filter", Advice: useGrant},
 	{Key: "row_filter", Advice: useGrant},
-	{Key: "access_mode", Advice: "set it beside `allow`, for the whole policy"},
+	{Key: "owner_catalog", For: []string{"catalog"}},
 
 	// These follow the plural of tables.
 	{Key: "databases", Type: tfkit.StringListType, For: []string{"database"}, Advice: useEntries},

@@ -37,8 +37,8 @@ type documentModel struct {
 }
 
 type allowModel struct {
-	Access, Catalog, Database, Location types.String
-	Tables                              types.List
+	Access, Catalog, Database, Location, AccessMode, Link types.String
+	Tables                                                types.List
 }
 
 // allowOf reads an element of allow. ok is false while that is null or wholly unknown.
@@ -49,6 +49,8 @@ func allowOf(element attr.Value) (m allowModel, ok bool) {
 	m.Catalog, _ = fields["catalog"].(types.String)
 	m.Database, _ = fields["database"].(types.String)
 	m.Location, _ = fields["location"].(types.String)
+	m.AccessMode, _ = fields["access_mode"].(types.String)
+	m.Link, _ = fields["link"].(types.String)
 	m.Tables, _ = fields["tables"].(types.List)
 	return m, tfkit.IsSet(object)
 }
@@ -69,6 +71,10 @@ func (m allowModel) entry(id catalog.ID) policy.Allow {
 		Catalog:  id,
 		Database: tfkit.Trimmed(m.Database),
 		Location: optionalLocation(m.Location.ValueString()),
+		Link:     strings.ToLower(tfkit.Trimmed(m.Link)),
+	}
+	if tfkit.IsSet(m.AccessMode) {
+		entry.LakeFormation = new(isLakeFormation(m.AccessMode))
 	}
 	if tfkit.IsSet(m.Tables) {
 		entry.Tables = []string{}
@@ -81,6 +87,10 @@ func (m allowModel) entry(id catalog.ID) policy.Allow {
 		entry.Tables = append(entry.Tables, tfkit.Trimmed(name))
 	}
 	return entry
+}
+
+func isLakeFormation(mode types.String) bool {
+	return strings.EqualFold(mode.ValueString(), "lake_formation")
 }
 
 // optionalLocation reads a validated location, which may be absent.
@@ -111,6 +121,7 @@ func documentAttributes() map[string]schema.Attribute {
 	optional := func(validators []validator.String, description string) schema.StringAttribute {
 		return schema.StringAttribute{Optional: true, MarkdownDescription: description, Validators: validators}
 	}
+	modes := []validator.String{stringvalidator.OneOfCaseInsensitive("iam", "lake_formation")}
 	kinds := tfkit.Strings(tfkit.ListValue(policy.Kinds))
 	return map[string]schema.Attribute{
 		"allow": schema.ListNestedAttribute{
@@ -134,10 +145,13 @@ func documentAttributes() map[string]schema.Attribute {
 					},
 					"location": optional(location, "For tables in a general-purpose bucket, "+
 						"the `s3://` folder that holds their files. Everything beneath it is covered."),
+					"access_mode": optional(modes, "`iam` or `lake_formation`, for this entry alone. Left out, it is the policy's."),
+					"link": optional(nil, "For a database that another account shares, the name of its resource link in this account. "+
+						"`catalog` and `database` are then the owner's, and the mode is `lake_formation`."),
 				}),
 			},
 		},
-		"access_mode": optional([]validator.String{stringvalidator.OneOfCaseInsensitive("iam", "lake_formation")},
+		"access_mode": optional(modes,
 			"`iam` (the default) or `lake_formation`. In Lake Formation mode the policy gives no direct access "+
 				"to table data, and the principal also needs grants."),
 		"athena": schema.SingleNestedAttribute{
@@ -226,7 +240,7 @@ func validateDocument(_ context.Context, report tfkit.Report, config documentMod
 			continue
 		}
 		entry := m.entry(catalog.ID{Bucket: ref.Bucket, Parent: ref.Parent})
-		if m.Database.IsUnknown() && entry.Tables != nil {
+		if m.Database.IsUnknown() && (entry.Tables != nil || entry.Link != "") {
 			entry.Database = "unknown"
 		}
 		if entry.Access == policy.Maintain && entry.Catalog.IsDefault() && (m.Catalog.IsUnknown() || !m.Location.IsNull()) {
@@ -288,7 +302,7 @@ func readDocument(ctx context.Context, call *tfkit.Call, m *documentModel) {
 func (m *documentModel) intent(ctx context.Context, call *tfkit.Call) policy.Intent {
 	intent := policy.Intent{
 		Scope:             m.scope(ctx, call),
-		LakeFormation:     strings.EqualFold(m.AccessMode.ValueString(), "lake_formation"),
+		LakeFormation:     isLakeFormation(m.AccessMode),
 		LakeFormationRole: m.LakeFormationRole.ValueString(),
 		KMSKeys:           tfkit.Strings(m.KMSKeyARNs),
 	}

@@ -53,6 +53,7 @@ func planEnforcement(ctx context.Context, p *tfkit.Plan[enforcementModel]) {
 			refuseReopening(p, p.AWS.Overlap.GiveUp(enforcedAround(p, reopened), nil, false))
 		}
 		declareEnforcement(p, unknownEnforcement)
+		p.AWS.Sharing.Expected.AddUnknown()
 	}
 }
 
@@ -80,6 +81,7 @@ func planKnownEnforcement(ctx context.Context, p *tfkit.Plan[enforcementModel]) 
 		return
 	}
 	declareEnforcement(p, lfschema.Enforced(e.Target)...)
+	p.AWS.Sharing.Expected.Add(access.Close{Target: e.Target})
 	switch {
 	case p.Step == tfkit.Create:
 		nextEnforcement.Set(ctx, p.Call, &enforcementSuccessor{Target: &e.Target, Restore: e.Restore})

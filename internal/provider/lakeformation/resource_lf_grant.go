@@ -88,10 +88,11 @@ var ownedGrants = &ownedSet[grantModel, lakeformation.Grant]{
 	parts:     lakeformation.GrantParts,
 }
 
+var samePermissions = tfkit.SameValue(func(a, b types.Set) bool {
+	return slices.Equal(lfschema.Permissions(a), lfschema.Permissions(b))
+})
+
 func grantResource() tfkit.Resource[grantModel] {
-	samePermissions := tfkit.SameValue(func(a, b types.Set) bool {
-		return slices.Equal(lfschema.Permissions(a), lfschema.Permissions(b))
-	})
 	return tfkit.Resource[grantModel]{
 		Name: "lakehouse_lf_grant",
 		Description: "Lake Formation permissions for many principals on one target. " +
@@ -157,6 +158,7 @@ func planGrant(ctx context.Context, p *tfkit.Plan[grantModel]) {
 	if (p.Step == tfkit.Create || p.Step == tfkit.Update) && tfkit.Known(p.Planned.Target) && !p.Failed() && p.TryConnect(ctx) {
 		if checkGrant(p.Call, p.Planned) && p.Planned.Known() {
 			judgeGrant(ctx, p)
+			checkCrossing(ctx, p)
 		}
 	}
 	if p.Step != tfkit.Update || p.Changed("target") || !tfkit.Known(p.Planned.Grantable) {

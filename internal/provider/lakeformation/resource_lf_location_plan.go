@@ -43,6 +43,7 @@ func planLocation(ctx context.Context, p *tfkit.Plan[locationModel]) {
 		}
 		return
 	}
+	expectRegistration(p)
 	if clash := p.Overlap(registeredBy); len(clash.Parts) > 0 {
 		p.RefuseOverlap(clash, "Without it, engines read the location with their callers' own IAM rights, "+
 			"and the grants on the location may be lost.")
@@ -64,6 +65,19 @@ func planLocation(ctx context.Context, p *tfkit.Plan[locationModel]) {
 		checkLeavingHybrid(ctx, p)
 	case p.Step != tfkit.Create && !moves && p.Changed("hybrid") && p.Planned.Hybrid.ValueBool():
 		warnOfEnteringHybrid(ctx, p.Call, p.State.registration(p.Call).ARN)
+	}
+}
+
+// expectRegistration tells the shares that are planned later.
+func expectRegistration(p *tfkit.Plan[locationModel]) {
+	switch m := p.Planned; {
+	case p.Step == tfkit.Keep || p.Step == tfkit.Destroy:
+	case !tfkit.Known(m.Location, m.Hybrid):
+		p.AWS.Sharing.Expected.AddUnknown()
+	case m.Hybrid.ValueBool():
+		p.AWS.Sharing.Expected.Add(access.Register{LocationARN: m.registration(p.Call).ARN, Mode: access.Hybrid})
+	default:
+		p.AWS.Sharing.Expected.Add(access.Register{LocationARN: m.registration(p.Call).ARN, Mode: access.Registered})
 	}
 }
 

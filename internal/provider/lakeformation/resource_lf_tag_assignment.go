@@ -182,8 +182,19 @@ func validateAssignment(_ context.Context, report tfkit.Report, config assignmen
 	}
 }
 
+// refuseSharedTarget follows https://docs.aws.amazon.com/lake-formation/latest/dg/lf-tag-considerations.html.
+func refuseSharedTarget(call *tfkit.Call, target lakeformation.Target) {
+	if owner := target.Catalog.Account; owner != call.Scope().Account && !call.Failed() {
+		call.On("target", "catalog").Errorf("The target belongs to another account",
+			"An account cannot put its own LF-tags on what is shared with it. Assign them in account %s, or tag the resource link.", owner)
+	}
+}
+
 func planAssignment(ctx context.Context, p *tfkit.Plan[assignmentModel]) {
 	ownedAssignments.plan(ctx, p)
+	if p.Changed("target") && tfkit.Known(p.Planned.Target) && p.TryConnect(ctx) {
+		refuseSharedTarget(p.Call, p.Planned.target(p.Report, p.Scope()))
+	}
 	if p.Step != tfkit.Update || !p.Planned.Known() || p.Failed() || !p.TryConnect(ctx) {
 		return
 	}

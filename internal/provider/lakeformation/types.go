@@ -1,5 +1,5 @@
 // Package lakeformation holds the provider's types for Lake Formation: grants, tags, filters,
-// locations, enforcement and access reports.
+// locations, enforcement, sharing and access reports.
 package lakeformation
 
 import "terraform-provider-lakehouse/internal/provider/tfkit"
@@ -16,6 +16,9 @@ func Types() []tfkit.Type {
 		filterResource(),
 		locationResource(),
 		adminResource(),
+		settingsResource(), settingsDataSource(),
+		shareResource(), shareList(),
+		linkResource(), linkList(),
 		enforcementResource(),
 		accessDataSource(),
 		callerDataSource(),

@@ -18,6 +18,7 @@ import (
 	"terraform-provider-lakehouse/internal/roles"
 	"terraform-provider-lakehouse/internal/s3tables"
 	"terraform-provider-lakehouse/internal/s3tablescatalog"
+	"terraform-provider-lakehouse/internal/sharing"
 	"terraform-provider-lakehouse/internal/tablestore"
 	"terraform-provider-lakehouse/internal/upkeep"
 	"terraform-provider-lakehouse/internal/view"
@@ -41,6 +42,7 @@ type Session struct {
 	Roles             roles.Manager
 	S3TablesCatalog   *s3tablescatalog.Service
 	S3Tables          *s3tables.Tables
+	Sharing           *sharing.Service
 	// Tables holds S3Tables and GlueTables, for what is the same in both.
 	Tables tablestore.Stores
 	Upkeep upkeep.Keeper
@@ -72,6 +74,7 @@ func New(clients *client.Clients, queries athena.Settings) *Session {
 	s.MaterializedViews = mv.New(clients, s.Glue, s.LakeFormation, s.Access, &s.Handover.ViewAccess)
 	s.LakeFormation.SetCustodian(s.MaterializedViews)
 	s.Governance = governance.New(clients, s.Glue, s.LakeFormation, s.Access, s.Tables)
+	s.Sharing = sharing.New(clients, s.Glue, s.LakeFormation, s.Access)
 	s.Enforcement = enforcement.New(s.Glue, s.LakeFormation, s.Access)
 	s.S3TablesCatalog = s3tablescatalog.New(clients, s.Glue, s.LakeFormation, s.Access, s.Enforcement)
 	return s

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
@@ -157,11 +158,25 @@ func planDatabase(ctx context.Context, p *tfkit.Plan[databaseModel]) {
 		warnOfIAMAccess(p)
 	case tfkit.Keep:
 	}
+	expectOpenness(p)
 	switch name := cmp.Or(m.Name.ValueString(), p.State.Name.ValueString()); {
 	case m.Location.IsUnknown():
 		p.AWS.GlueTables.ExpectUnknownDatabase(name)
 	case p.Step == tfkit.Create || p.Changed("location"):
 		p.AWS.GlueTables.ExpectDatabase(name, m.Location.ValueString())
+	}
+}
+
+// expectOpenness tells the shares that are planned later.
+func expectOpenness(p *tfkit.Plan[databaseModel]) {
+	m := p.Planned
+	if p.Step != tfkit.Create && !p.Changed("grant_iam_access") {
+		return
+	}
+	c := access.NewDatabase(p.Scope().Default(), m.Name.ValueString(), m.Location.ValueString(), m.IAMAccess.ValueBoolPointer())
+	p.AWS.Sharing.Expected.Add(c)
+	if c.Open != nil {
+		p.AWS.Sharing.Expected.Add(c.Opening())
 	}
 }
 

@@ -34,10 +34,13 @@ var advice = map[fault.Need]string{
 	fault.NeedsViewDefiner:     `A lakehouse_service_role with service = "view_definer" trusts both.`,
 	fault.NeedsViewOpened: "To let IAM decide who reads a view, set grant_iam_access = true on lakehouse_materialized_view, " +
 		"which grants it to IAM_ALLOWED_PRINCIPALS.",
-	fault.NeedsViewJob:          "Use lakehouse_materialized_view, and lakehouse_mv_refresh to refresh it.",
-	fault.NeedsColumns:          "lakehouse_table always creates a table with its columns.",
-	fault.NeedsWritingStatement: "Use lakehouse_athena_statement to change something.",
-	fault.NeedsTableMaintenance: "Tune that with the maintenance attribute of lakehouse_table and lakehouse_table_bucket.",
+	fault.NeedsViewJob:              "Use lakehouse_materialized_view, and lakehouse_mv_refresh to refresh it.",
+	fault.NeedsColumns:              "lakehouse_table always creates a table with its columns.",
+	fault.NeedsWritingStatement:     "Use lakehouse_athena_statement to change something.",
+	fault.NeedsTableMaintenance:     "Tune that with the maintenance attribute of lakehouse_table and lakehouse_table_bucket.",
+	fault.NeedsCrossAccountVersion:  "Set cross_account_version on lakehouse_lf_settings, and name that in depends_on.",
+	fault.NeedsGovernedTableBuckets: `Set access_mode = "lake_formation" on lakehouse_s3tables_iam_catalog, and name that in depends_on.`,
+	fault.NeedsShare:                "The owner shares with lakehouse_share, and names this account in its recipients.",
 }
 
 // WithAdvice adds to detail a paragraph on how to provide needs, if there are any.
@@ -64,6 +67,6 @@ func TypeFor(kind glue.Kind) string {
 	case glue.MaterializedView:
 		return "Use lakehouse_materialized_view for it."
 	default:
-		return "Hive tables and resource links stay with hashicorp/aws, as aws_glue_catalog_table."
+		return "Hive tables and links to tables stay with hashicorp/aws, as aws_glue_catalog_table."
 	}
 }

@@ -1,0 +1,7 @@
+list "lakehouse_share" "sales" {
+  provider = lakehouse
+
+  config {
+    database = "sales"
+  }
+}

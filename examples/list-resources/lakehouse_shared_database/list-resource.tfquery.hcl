@@ -1,0 +1,3 @@
+list "lakehouse_shared_database" "all" {
+  provider = lakehouse
+}

@@ -1,0 +1,1 @@
+terraform import lakehouse_lf_settings.this 111122223333

@@ -1,0 +1,1 @@
+terraform import lakehouse_share.sales 'database=sales;recipients=444455556666'

@@ -1,0 +1,1 @@
+terraform import lakehouse_shared_database.sales partner_sales

@@ -1,0 +1,130 @@
+package sharing
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	gluesdk "github.com/aws/aws-sdk-go-v2/service/glue"
+	lf "github.com/aws/aws-sdk-go-v2/service/lakeformation"
+
+	"terraform-provider-lakehouse/internal/access"
+	"terraform-provider-lakehouse/internal/aws/consistency"
+	"terraform-provider-lakehouse/internal/lakeformation"
+	"terraform-provider-lakehouse/internal/principal"
+)
+
+// Sent is how a Share stands.
+type Sent struct {
+	Holdings
+	Survey
+	Delivery
+}
+
+// ErrObstructed means that nothing was written, for the obstacles in the survey.
+var ErrObstructed = errors.New("the share has obstacles")
+
+// needs keeps to opt-ins, or to none, where the survey could not tell whether the share needs them.
+func (s Share) needs(survey Survey, owned Holdings) Holdings {
+	if survey.hybrid == nil {
+		return s.holdings(len(owned.OptIns) > 0)
+	}
+	return s.holdings(*survey.hybrid)
+}
+
+// Adds reports whether the share gives anything that is not held. One that only takes away is never stopped.
+func (s Share) Adds(held Holdings) bool {
+	return len(lakeformation.Subtract(s.Grants(), held.Grants)) > 0
+}
+
+// Inspect reads how a share stands, of which owned was last known to be in force.
+func (s *Service) Inspect(ctx context.Context, share Share, owned Holdings) (sent Sent, err error) {
+	sent.Survey = s.Survey(ctx, share, AtRefresh)
+	want := share.needs(sent.Survey, owned)
+	if sent.Holdings, err = s.inForce(ctx, owned.plus(want)); err != nil {
+		return sent, err
+	}
+	sent.Delivery, err = s.delivery(ctx, sent.Grants)
+	if !want.minus(sent.Holdings).Empty() || !sent.minus(want).Empty() {
+		sent.Status = Incomplete
+	}
+	return sent, err
+}
+
+// Send moves from what is held to what a share needs, mends what RAM has not delivered,
+// and waits for RAM, but not for the recipients. Its result is meaningful beside an error too.
+func (s *Service) Send(ctx context.Context, share Share, held Holdings) (Sent, error) {
+	held, release := s.followRenames(held)
+	defer release()
+	sent, adds := Sent{Holdings: held, Delivery: Delivery{Status: Incomplete}}, share.Adds(held)
+	// A registration or an enforcement of the same apply may not show yet.
+	unobstructed, err := consistency.Await(ctx, s.clients.LagLeft(consistency.ListingLag, lf.ServiceID, gluesdk.ServiceID), func(ctx context.Context) (bool, error) {
+		sent.Survey = s.Survey(ctx, share, AtApply)
+		return len(sent.Obstacles) == 0 || !adds, nil
+	})
+	if !unobstructed {
+		return sent, errors.Join(ErrObstructed, err)
+	}
+	if err := s.move(ctx, &sent.Holdings, share.needs(sent.Survey, held)); err != nil {
+		return sent, err
+	}
+	sent.Delivery, err = s.deliver(ctx, sent.Grants)
+	return sent, err
+}
+
+// Withdraw ends what is held, but for what a successor will need. It returns what is left beside an error.
+func (s *Service) Withdraw(ctx context.Context, held Holdings, successor Share) (Holdings, error) {
+	held, release := s.followRenames(held)
+	defer release()
+	ending := held.minus(successor.holdings(true))
+	err := s.move(ctx, &ending, Holdings{})
+	return ending, err
+}
+
+// move changes the grants before the opt-ins, as AWS's guide does. What other shares may need too goes last.
+func (s *Service) move(ctx context.Context, held *Holdings, want Holdings) error {
+	ending := held.minus(want)
+	common := Holdings{
+		Grants: slices.DeleteFunc(slices.Clone(ending.Grants), func(g lakeformation.Grant) bool { return !isOnTag(g) }),
+		OptIns: slices.DeleteFunc(slices.Clone(ending.OptIns), func(o lakeformation.OptIn) bool { return o.Target.Kind != lakeformation.KindDatabase }),
+	}
+	own := held.minus(common)
+	err := s.moveGrants(ctx, &own, want.Grants)
+	if err == nil {
+		err = s.moveOptIns(ctx, &own, want.OptIns)
+	}
+	if err == nil {
+		err = s.release(ctx, &common, ending)
+	}
+	*held = own.plus(common)
+	return err
+}
+
+// release ends the grants on LF-tags and the opt-ins on databases, and leaves to other shares those that they need.
+func (s *Service) release(ctx context.Context, common *Holdings, ended Holdings) (err error) {
+	var others Holdings
+	if len(common.Grants) > 0 {
+		others.Grants, err = s.lake.AllGrants(ctx)
+	}
+	if len(common.OptIns) > 0 && err == nil {
+		others.OptIns, err = s.lake.AllOptIns(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	others = others.minus(ended)
+	for _, g := range others.Grants {
+		if g.Target.Kind == lakeformation.KindTagPolicy {
+			common.Grants = lakeformation.Subtract(common.Grants, Share{Target: g.Target, Recipients: []principal.ID{g.Principal}}.Grants())
+		}
+	}
+	common.OptIns = slices.DeleteFunc(common.OptIns, func(database lakeformation.OptIn) bool {
+		return slices.ContainsFunc(others.OptIns, func(o lakeformation.OptIn) bool {
+			return o.Principal == database.Principal && access.Beneath(o.Target, database.Target)
+		})
+	})
+	if err := s.moveGrants(ctx, common, nil); err != nil {
+		return err
+	}
+	return s.moveOptIns(ctx, common, nil)
+}
