@@ -18,7 +18,7 @@ func databaseDataSource() tfkit.DataSource[databaseFields] {
 		Schema: schema.Schema{
 			MarkdownDescription: "Looks up a database in the account's default Glue catalog.",
 			Attributes: map[string]schema.Attribute{
-				"name":             requiredText("The database's name.", glueNameValidators),
+				"name":             requiredText("The database's name.", tfkit.GlueNameValidators),
 				"location":         computedText("The folder under which new tables lie, if it has one."),
 				"description":      computedText("What the database is for."),
 				"properties":       computedMap(types.StringType, "All of Glue's parameters of the database."),

@@ -27,7 +27,7 @@ func tableDataSource() tfkit.DataSource[tableFields] {
 		},
 		"database": schema.StringAttribute{
 			Optional:            true,
-			Validators:          glueNameValidators,
+			Validators:          tfkit.GlueNameValidators,
 			MarkdownDescription: "The table's database in the default catalog.",
 		},
 		"name": requiredText("The table's name.", tfkit.Checked(catalog.CheckExistingName)),

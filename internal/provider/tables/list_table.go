@@ -40,7 +40,7 @@ func tableList() tfkit.List[tableQuery, tableModel] {
 			},
 			"database": listschema.StringAttribute{
 				Optional:            true,
-				Validators:          append(glueNameValidators, stringvalidator.ConflictsWith(path.MatchRoot("bucket"), path.MatchRoot("namespace"))),
+				Validators:          append(tfkit.GlueNameValidators, stringvalidator.ConflictsWith(path.MatchRoot("bucket"), path.MatchRoot("namespace"))),
 				MarkdownDescription: "Only the tables of this database of the default catalog.",
 			},
 		},

@@ -58,7 +58,7 @@ func databaseAttributes() map[string]schema.Attribute {
 		"name": tfkit.Argument{
 			Attribute: schema.StringAttribute{
 				Required:   true,
-				Validators: glueNameValidators,
+				Validators: tfkit.GlueNameValidators,
 				MarkdownDescription: "1 to 255 lower-case letters, digits, underscores and hyphens. " +
 					"A change replaces the database, which must then be empty.",
 			},

@@ -56,7 +56,7 @@ func tableAttributes() map[string]schema.Attribute {
 		},
 		"database": schema.StringAttribute{
 			Optional:            true,
-			Validators:          glueNameValidators,
+			Validators:          tfkit.GlueNameValidators,
 			MarkdownDescription: "The table's database in the default catalog, in place of `bucket` and `namespace`. It cannot change.",
 		},
 		"location": tfkit.Argument{

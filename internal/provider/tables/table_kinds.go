@@ -19,8 +19,6 @@ import (
 
 // This file holds what differs between an S3 table and a table in a database.
 
-var glueNameValidators = tfkit.Checked(catalog.CheckGlueName)
-
 // validatePlace wants a bucket and a namespace, or a database.
 func validatePlace(report tfkit.Report, config tableFields) {
 	const choice = "Set bucket and namespace for an S3 table, or database for a table in the default catalog."

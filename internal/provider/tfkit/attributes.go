@@ -19,6 +19,8 @@ const (
 var (
 	CatalogValidators = Parsed(catalog.Parse)
 	BucketValidators  = Parsed(catalog.ParseBucket)
+	// GlueNameValidators check the name of a new database, table or view of the default catalog.
+	GlueNameValidators = Checked(catalog.CheckGlueName)
 
 	// SameCatalog and SameBucket see through the ways to write a catalog and a table bucket.
 	SameCatalog = samePlace(catalog.Scope.Catalog)

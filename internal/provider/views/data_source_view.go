@@ -17,8 +17,8 @@ func viewDataSource() tfkit.DataSource[viewFacts] {
 			MarkdownDescription: "Looks up an Athena view or a Data Catalog view.",
 			Attributes: map[string]schema.Attribute{
 				"catalog":          viewCatalogAttribute(),
-				"database":         schema.StringAttribute{Required: true, Validators: glueNameValidators, MarkdownDescription: "The view's database."},
-				"name":             schema.StringAttribute{Required: true, Validators: glueNameValidators, MarkdownDescription: nameDescription},
+				"database":         schema.StringAttribute{Required: true, Validators: tfkit.GlueNameValidators, MarkdownDescription: "The view's database."},
+				"name":             schema.StringAttribute{Required: true, Validators: tfkit.GlueNameValidators, MarkdownDescription: nameDescription},
 				"query":            computedString("The view's `SELECT`, as AWS keeps it. Null if Glue withholds it."),
 				"security":         computedString("`invoker` for an Athena view, and `definer` for a Data Catalog view."),
 				"definer_role_arn": computedString("The role as which a Data Catalog view reads its sources."),

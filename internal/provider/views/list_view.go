@@ -19,7 +19,7 @@ func viewList() tfkit.List[viewQuery, viewModel] {
 		Description: "Finds the Athena views and Data Catalog views of the default catalog.",
 		Attributes: map[string]schema.Attribute{"database": schema.StringAttribute{
 			Optional:            true,
-			Validators:          glueNameValidators,
+			Validators:          tfkit.GlueNameValidators,
 			MarkdownDescription: "The database to look in. Left out, it is all of them.",
 		}},
 		Find: findViews,

@@ -78,10 +78,10 @@ func viewAttributes() map[string]schema.Attribute {
 		"catalog": tfkit.Argument{Attribute: viewCatalogAttribute(), Same: tfkit.SameCatalog},
 		"database": schema.StringAttribute{
 			Required:            true,
-			Validators:          glueNameValidators,
+			Validators:          tfkit.GlueNameValidators,
 			MarkdownDescription: "The view's database, in which the query's unqualified names are looked up." + moves,
 		},
-		"name": schema.StringAttribute{Required: true, Validators: glueNameValidators, MarkdownDescription: nameDescription + moves},
+		"name": schema.StringAttribute{Required: true, Validators: tfkit.GlueNameValidators, MarkdownDescription: nameDescription + moves},
 		"query": tfkit.Argument{
 			Attribute: schema.StringAttribute{
 				Required:   true,

@@ -23,8 +23,6 @@ const (
 	viewColumnsDescription = "The view's columns in order, as Athena works them out."
 )
 
-var glueNameValidators = tfkit.Checked(catalog.CheckGlueName)
-
 // viewCatalogAttribute can name only a default catalog.
 func viewCatalogAttribute() schema.StringAttribute {
 	return schema.StringAttribute{
