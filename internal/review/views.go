@@ -15,7 +15,7 @@ import (
 	"terraform-provider-lakehouse/internal/view"
 )
 
-// withView keeps a view's governance for as long as it has its name and kind, as the provider does.
+// withView keeps a view's governance for as long as it has its name, as the provider does.
 func (e edit) withView(before, after *access.DefineView, err error) error {
 	switch {
 	case err != nil:
@@ -26,7 +26,7 @@ func (e edit) withView(before, after *access.DefineView, err error) error {
 	case after.Withheld():
 		return errors.New("its query cannot be read")
 	case before != nil:
-		after.Former, after.Afresh = before.View, before.Name != after.Name || before.Kind != after.Kind
+		after.Former, after.Afresh = before.View, before.Name != after.Name
 	}
 	e.defineView(*after)
 	return nil

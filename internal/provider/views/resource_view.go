@@ -98,7 +98,7 @@ func viewAttributes() map[string]schema.Attribute {
 				Default:    stringdefault.StaticString(string(view.Invoker)),
 				Validators: tfkit.OneOf(string(view.Invoker), string(view.Definer)),
 				MarkdownDescription: "With `invoker`, the default, readers need their own access to the sources. " +
-					"With `definer`, a grant on the view is enough. A change replaces the view.",
+					"With `definer`, a grant on the view is enough. A change makes the view again, and keeps its grants.",
 			},
 			Same: tfkit.SameFolded,
 		},
