@@ -118,7 +118,7 @@ func (f auditFlags) resolve(scope catalog.Scope) (in catalog.Table, principals [
 			if !strings.HasPrefix(name, "role/") && !strings.HasPrefix(name, "user/") {
 				name = "role/" + name
 			}
-			p, err = principal.Parse(fmt.Sprintf("arn:%s:iam::%s:%s", scope.Partition, scope.Account, name))
+			p, err = principal.Parse(scope.IAMARN(name))
 		}
 		if err != nil {
 			return in, nil, fmt.Errorf("--principal: %w", err)

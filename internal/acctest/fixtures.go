@@ -23,7 +23,7 @@ const readerPolicy = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Re
 // On real AWS it makes a role with the same rights, and removes it afterwards.
 func (e *Env) Role(name string) string {
 	e.t.Helper()
-	return "arn:" + e.Partition + ":iam::" + e.Account + ":role/" + e.RoleName(name)
+	return e.IAMARN("role/" + e.RoleName(name))
 }
 
 // RoleName is the name of the role that Role returns.

@@ -73,6 +73,11 @@ func (s Scope) ARN(service, resource string) string {
 	return s.arnIn(s.Account, service, resource)
 }
 
+// IAMARN is the ARN of one of the account's roles, users or policies, given as in "role/PATH/NAME".
+func (s Scope) IAMARN(resource string) string {
+	return "arn:" + s.Partition + ":iam::" + s.Account + ":" + resource
+}
+
 // BucketARN is the ARN of the table bucket behind id.
 func (s Scope) BucketARN(id ID) string {
 	return s.arnIn(id.Account, "s3tables", "bucket/"+id.Bucket)

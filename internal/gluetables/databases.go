@@ -12,6 +12,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 
+	"terraform-provider-lakehouse/internal/aws/client"
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/catalog"
@@ -67,13 +68,6 @@ func locationURI(text string) *string {
 	return new(location.String())
 }
 
-func optional(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
-}
-
 func openDefault(open bool) lakeformation.Permissions {
 	if open {
 		return lakeformation.Permissions{lakeformation.All}
@@ -92,7 +86,7 @@ func (s *Service) opening(database string) []lakeformation.Grant {
 // CreateDatabase makes a database, whose tables are as open or closed as asked from the first. made is true beside an
 // error if only the grant on the database itself is not as asked: Glue gives that by the account's defaults alone.
 func (s *Service) CreateDatabase(ctx context.Context, d Database) (made bool, err error) {
-	input := &types.DatabaseInput{Name: &d.Name, Description: optional(d.Description), LocationUri: locationURI(d.Location)}
+	input := &types.DatabaseInput{Name: &d.Name, Description: client.Optional(d.Description), LocationUri: locationURI(d.Location)}
 	if len(d.Properties) > 0 {
 		input.Parameters = d.Properties
 	}
@@ -237,7 +231,7 @@ func (s *Service) UpdateDatabase(ctx context.Context, name string, e DatabaseEdi
 
 func (e DatabaseEdit) apply(in *types.DatabaseInput) (changed bool) {
 	if e.Description != nil && *e.Description != aws.ToString(in.Description) {
-		in.Description, changed = optional(*e.Description), true
+		in.Description, changed = client.Optional(*e.Description), true
 	}
 	if e.Location != nil && !SameLocation(*e.Location, aws.ToString(in.LocationUri)) {
 		in.LocationUri, changed = locationURI(*e.Location), true

@@ -3,6 +3,8 @@ package lakeformation
 import (
 	"context"
 
+	"terraform-provider-lakehouse/internal/aws/client"
+
 	"github.com/aws/aws-sdk-go-v2/aws"
 	lf "github.com/aws/aws-sdk-go-v2/service/lakeformation"
 )
@@ -43,7 +45,7 @@ func (s *Service) CreateExpression(ctx context.Context, e NamedExpression) error
 		_, err := call(ctx, s, s.readRetryLimit, s.api.CreateLFTagExpression,
 			&lf.CreateLFTagExpressionInput{
 				Name:        &e.Name,
-				Description: optional(e.Description),
+				Description: client.Optional(e.Description),
 				Expression:  e.Tags.Fold().toAWS(),
 			})
 		if err == nil {

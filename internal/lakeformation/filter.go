@@ -11,6 +11,7 @@ import (
 	lf "github.com/aws/aws-sdk-go-v2/service/lakeformation"
 	"github.com/aws/aws-sdk-go-v2/service/lakeformation/types"
 
+	"terraform-provider-lakehouse/internal/aws/client"
 	"terraform-provider-lakehouse/internal/catalog"
 )
 
@@ -108,7 +109,7 @@ func (f Filter) toAWS() *types.DataCellsFilter {
 		TableName:      &t.Table,
 		Name:           &f.Name,
 		ColumnNames:    FoldAll(f.Columns),
-		RowFilter:      &types.RowFilter{FilterExpression: optional(CleanRowFilter(f.Rows))},
+		RowFilter:      &types.RowFilter{FilterExpression: client.Optional(CleanRowFilter(f.Rows))},
 	}
 	if out.RowFilter.FilterExpression == nil {
 		out.RowFilter.AllRowsWildcard = &types.AllRowsWildcard{}

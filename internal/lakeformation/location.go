@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	lf "github.com/aws/aws-sdk-go-v2/service/lakeformation"
 
+	"terraform-provider-lakehouse/internal/aws/client"
 	"terraform-provider-lakehouse/internal/aws/consistency"
 	"terraform-provider-lakehouse/internal/aws/fault"
 )
@@ -102,7 +103,7 @@ func (s *Service) RegisterWithoutWaiting(ctx context.Context, r Registration) er
 func (s *Service) sendRegistration(ctx context.Context, r Registration) error {
 	_, err := call(ctx, s, s.registrationRetryLimit, s.api.RegisterResource, &lf.RegisterResourceInput{
 		ResourceArn:          &r.ARN,
-		RoleArn:              optional(r.RoleARN),
+		RoleArn:              client.Optional(r.RoleARN),
 		UseServiceLinkedRole: flag(r.RoleARN == ""),
 		HybridAccessEnabled:  flag(r.Hybrid),
 		WithFederation:       flag(r.WithFederation),

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/lakeformation/types"
 
+	"terraform-provider-lakehouse/internal/aws/client"
 	"terraform-provider-lakehouse/internal/catalog"
 )
 
@@ -67,7 +68,7 @@ func (t Target) resource(scope catalog.Scope) *types.Resource {
 			CatalogId:      id,
 			ResourceType:   types.ResourceType(strings.ToUpper(string(t.ResourceType))),
 			Expression:     t.Tags.toAWS(),
-			ExpressionName: optional(t.ExpressionName),
+			ExpressionName: client.Optional(t.ExpressionName),
 		}}
 	case KindTagExpression:
 		return &types.Resource{
@@ -192,11 +193,4 @@ func conditionFromAWS(c *types.Condition) string {
 		return ""
 	}
 	return aws.ToString(c.Expression)
-}
-
-func optional(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

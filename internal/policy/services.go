@@ -54,7 +54,7 @@ func (g *generator) roleARNs(role string) []string {
 		return []string{Literal(role)}
 	}
 	// A role's name is unique in its account whatever its path, so both match only that role.
-	prefix := "arn:" + g.Scope.Partition + ":iam::" + g.Scope.Account + ":role/"
+	prefix := g.Scope.IAMARN("role/")
 	return []string{prefix + role, prefix + "*/" + role}
 }
 

@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"terraform-provider-lakehouse/internal/catalog"
@@ -67,5 +66,5 @@ func (t *translator) madeOfNames(r *planfile.Resource) (known map[string]string)
 }
 
 func (t *translator) iamARN(kind, path, name string) string {
-	return fmt.Sprintf("arn:%s:iam::%s:%s%s%s", t.scope.Partition, t.scope.Account, kind, cmp.Or(path, "/"), name)
+	return t.scope.IAMARN(kind + cmp.Or(path, "/") + name)
 }

@@ -47,7 +47,7 @@ func New(clients *client.Clients) Manager { return Manager{clients} }
 func (m Manager) ARN(r Role) string { return m.iamARN("role", r.Path, r.Name) }
 
 func (m Manager) iamARN(kind, path, name string) string {
-	return "arn:" + m.Scope.Partition + ":iam::" + m.Scope.Account + ":" + kind + path + name
+	return m.Scope.IAMARN(kind + path + name)
 }
 
 func missing(err error) bool { return fault.Is(err, "NoSuchEntity") }

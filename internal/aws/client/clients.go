@@ -150,12 +150,13 @@ func (e Endpoints) forSTS(o *sts.Options) {
 // override sets a service's endpoint, if url is one. An endpoint from anywhere is
 // used as it is given: the SDK would refuse it together with FIPS or dual-stack.
 func override(url string, endpoint **string, fips *aws.FIPSEndpointState, dualStack *aws.DualStackEndpointState) {
-	if *endpoint = cmp.Or(optional(url), *endpoint); *endpoint != nil {
+	if *endpoint = cmp.Or(Optional(url), *endpoint); *endpoint != nil {
 		*fips, *dualStack = aws.FIPSEndpointStateDisabled, aws.DualStackEndpointStateDisabled
 	}
 }
 
-func optional(s string) *string {
+// Optional is a member of a request that an empty text leaves out.
+func Optional(s string) *string {
 	if s == "" {
 		return nil
 	}

@@ -183,15 +183,15 @@ func (s Settings) assumeRoles(cfg *aws.Config) {
 		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewWebIdentityRoleProvider(newSTS(*cfg, s.Endpoints), w.RoleARN, w,
 			func(o *stscreds.WebIdentityRoleOptions) {
 				o.RoleSessionName, o.Duration = w.Name, w.Duration
-				o.Policy, o.PolicyARNs = optional(w.Policy), w.policies()
+				o.Policy, o.PolicyARNs = Optional(w.Policy), w.policies()
 			}), renewingEarly)
 	}
 	for _, r := range s.AssumeRoles {
 		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(newSTS(*cfg, s.Endpoints), r.RoleARN,
 			func(o *stscreds.AssumeRoleOptions) {
 				o.RoleSessionName, o.Duration = r.Name, r.Duration
-				o.Policy, o.PolicyARNs = optional(r.Policy), r.policies()
-				o.ExternalID, o.SourceIdentity = optional(r.ExternalID), optional(r.SourceIdentity)
+				o.Policy, o.PolicyARNs = Optional(r.Policy), r.policies()
+				o.ExternalID, o.SourceIdentity = Optional(r.ExternalID), Optional(r.SourceIdentity)
 				o.TransitiveTagKeys = r.TransitiveTagKeys
 				for _, key := range slices.Sorted(maps.Keys(r.Tags)) {
 					o.Tags = append(o.Tags, ststypes.Tag{Key: aws.String(key), Value: aws.String(r.Tags[key])})

@@ -67,7 +67,7 @@ func linkResource() tfkit.Resource[linkModel] {
 		Attributes: withShareProgress("`ACTIVE`; `DIRECT` if the owner has granted straight to the readers; `WITHDRAWN` if it shares "+
 			"no table any more. The next apply mends `INCOMPLETE`.", map[string]schema.Attribute{
 			"name": text("The name of the resource link in this account's default catalog, by which queries know the database.",
-				tfkit.Checked(catalog.CheckGlueName), nil),
+				tfkit.GlueNameValidators, nil),
 			"owner_catalog": text("The owner's account id or, for S3 Tables, `OWNER:s3tablescatalog/BUCKET` or the table bucket's ARN.",
 				tfkit.Parsed(sharing.ParseOwnerCatalog), tfkit.SameInScope(func(_ tfkit.Report, scope catalog.Scope, a, b types.String) bool {
 					was, _ := scope.Catalog(a.ValueString())
