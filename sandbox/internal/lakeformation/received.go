@@ -86,7 +86,10 @@ func (s *Service) passable(receiver *Service, t target) permSet {
 	options := s.grantableBy(holders, t)
 	// Documented: whoever administers an account that has some columns, by name or by tags, can grant SELECT on all.
 	// Only the shared ones show. https://docs.aws.amazon.com/lake-formation/latest/dg/data-filtering-notes.html
+	// Assumed: a list of columns can name only those that are shared.
+	shared, _ := receiver.entry(t.Object)
 	if t.kind == kindObject && t.Table != "" && s.decideFor(holders, 0, t.Object, Select).Allowed &&
+		!slices.ContainsFunc(t.columns, func(c string) bool { return !slices.Contains(shared.Columns, c) }) &&
 		slices.ContainsFunc(slices.Concat(s.live(holders, t.anchor), s.policies(holders, policyTable)),
 			func(g *grant) bool { return g.rights().grantable.has(Select) }) {
 		options |= setOf(Select)
