@@ -120,12 +120,12 @@ func TestAccReviewNamesItsGaps(t *testing.T) {
 	plan := l.plan(
 		pt.Block("athena_statement", "copy", `sql = "CREATE TABLE sales.copy AS SELECT * FROM sales.orders"`),
 		pt.Block("athena_statement", "rows", `sql = "INSERT INTO sales.orders VALUES ('1', 'eu', 'select')"`),
-		grant("abroad", onOrders, `principals = ["999999999999"]`),
+		grant("abroad", onOrders, `principals = ["999999999999", "arn:aws:iam::999999999999:role/theirs"]`),
 		grant("theirs", `catalog = "999999999999", database = "d", table = "t"`),
 		"resource \"terraform_data\" \"script\" {\nprovisioner \"local-exec\" { command = \"true\" }\n}")
 	got := strings.Join(l.lines(plan), "\n")
-	acctest.Says(t, got, "gain 999999999999 sales.orders [SELECT] [id region email]", "athena_statement.copy: it runs raw SQL",
-		"lf_grant.theirs: its catalog belongs to account 999999999999", "terraform_data.script: it has a provisioner", "only grants were counted")
+	acctest.Says(t, got, "gain account 999999999999 sales.orders [SELECT] [id region email]", "athena_statement.copy: it runs raw SQL",
+		"database d of account 999999999999 cannot be seen", "terraform_data.script: it has a provisioner", "only grants were counted")
 	if strings.Contains(got, "statement.rows") {
 		t.Errorf("rows that are spelled out are no gap:\n%s", got)
 	}

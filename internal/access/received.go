@@ -155,8 +155,8 @@ func (r *Reader) Received(ctx context.Context, database lakeformation.Target, sh
 	g := r.newGatherer(Query{Target: database, Principals: []principal.ID{principal.ID(r.clients.Scope.Account)}, Shared: shared})
 	offer := Offer{Tables: map[string][]lakeformation.Grant{}}
 	switch err := g.readTables(ctx); {
-	case fault.Mentions(fault.Message(err), "not authorized to perform") && !fault.Mentions(fault.Message(err), "resource-based policy"):
-		// The caller's own IAM policy is at fault, which says nothing of the share.
+	case fault.DeniedByIAM(err):
+		// That says nothing of the share.
 		return offer, err
 	case isUnshared(err):
 		return offer, nil

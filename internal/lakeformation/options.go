@@ -1,6 +1,7 @@
 package lakeformation
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strconv"
@@ -53,8 +54,41 @@ func OptionsOf(settings Settings) Options {
 type OptionsEdit struct {
 	// Set has the lowest version wanted, the flags to write, and the entries to add to each list.
 	Set Options
-	// Remove has the entries to take off each list.
+	// Remove has the flags to turn off, as true, and the entries to take off each list.
 	Remove Options
+}
+
+// Parts names each flag that is on, and each entry.
+func (o Options) Parts() (parts []string) {
+	o.keep(func(part string) bool {
+		parts = append(parts, part)
+		return true
+	})
+	return parts
+}
+
+// keep is o with only some of its Parts.
+func (o Options) keep(keeps func(part string) bool) Options {
+	flag := func(name string, value *bool) *bool { return new(aws.ToBool(value) && keeps("the setting for "+name)) }
+	list := func(name string, entries []string) []string {
+		return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool { return !keeps(name + " " + entry) })
+	}
+	o.FullTableAccess, o.Filtering = flag("full table access", o.FullTableAccess), flag("external data filtering", o.Filtering)
+	o.TrustedOwners = list("the trusted resource owner", o.TrustedOwners)
+	o.FilteringAccounts = list("external data filtering by account", o.FilteringAccounts)
+	o.SessionTagValues = list("the session tag value", o.SessionTagValues)
+	return o
+}
+
+// EditOptions makes an edit. It does not remove what another call to it has set, so a setting
+// can pass from one resource to another within an apply, whichever of them runs first.
+func (s *Service) EditOptions(ctx context.Context, e OptionsEdit) error {
+	for _, part := range e.Set.Parts() {
+		s.claims.Store(part, true)
+	}
+	return s.UpdateSettings(ctx, func(settings *Settings) bool {
+		return OptionsEdit{e.Set, e.Remove.keep(func(part string) bool { return !s.claimed(part) })}.Apply(settings)
+	})
 }
 
 // Apply is an edit for [Service.UpdateSettings].
@@ -66,13 +100,16 @@ func (e OptionsEdit) Apply(settings *Settings) (changed bool) {
 		parameters[versionParameter] = strconv.FormatInt(e.Set.CrossAccountVersion, 10)
 		settings.Parameters, changed = parameters, true
 	}
-	setFlag := func(flag **bool, value *bool) {
+	setFlag := func(flag **bool, value, remove *bool) {
+		if aws.ToBool(remove) {
+			value = new(false)
+		}
 		if value != nil && *value != aws.ToBool(*flag) {
 			*flag, changed = value, true
 		}
 	}
-	setFlag(&settings.AllowFullTableExternalDataAccess, e.Set.FullTableAccess)
-	setFlag(&settings.AllowExternalDataFiltering, e.Set.Filtering)
+	setFlag(&settings.AllowFullTableExternalDataAccess, e.Set.FullTableAccess, e.Remove.FullTableAccess)
+	setFlag(&settings.AllowExternalDataFiltering, e.Set.Filtering, e.Remove.Filtering)
 
 	edited := func(list, add, remove []string) []string {
 		next := slices.DeleteFunc(slices.Clone(list), func(entry string) bool { return slices.Contains(remove, entry) })

@@ -25,7 +25,7 @@ func (g *generator) review() {
 	g.add("", Statement{
 		Sid:     "ReviewInvitations",
 		Why:     "To see whether a share is yet to be accepted.",
-		Actions: actions("ram", "GetResourceShareInvitations", "ListPendingInvitationResources"), Resources: []string{"*"},
+		Actions: actions("ram", "GetResourceShareInvitations", "ListPendingInvitationResources", "ListResources"), Resources: []string{"*"},
 	})
 	g.listTableBuckets()
 	g.add("", Statement{

@@ -45,6 +45,9 @@ type Association struct {
 	Updated  time.Time
 }
 
+// Alive reports whether the association holds, or is on its way.
+func (a Association) Alive() bool { return a.State == Associated || a.State == Associating }
+
 // Share is one of the caller's own resource shares. One that has been deleted has no live association.
 type Share struct{ Resources, Principals []Association }
 
@@ -98,10 +101,11 @@ func (s Service) Reinvite(ctx context.Context, share, invitee string, withdraw b
 
 // Invitation is one that the caller's account has received.
 type Invitation struct {
-	ARN string
+	ARN, ShareARN string
 	// Invitee is the role or user that it is for, and empty if it is for the account.
-	Invitee                   principal.ID
-	Pending, Accepted, Lapsed bool
+	Invitee principal.ID
+	// One that is neither pending nor lapsed has been accepted.
+	Pending, Lapsed bool
 }
 
 // InvitationsFrom lists those that one account has sent.
@@ -117,9 +121,9 @@ func (s Service) InvitationsFrom(ctx context.Context, owner string) (all []Invit
 				pending, accepted := i.Status == types.ResourceShareInvitationStatusPending, i.Status == types.ResourceShareInvitationStatusAccepted
 				all = append(all, Invitation{
 					ARN:      aws.ToString(i.ResourceShareInvitationArn),
+					ShareARN: aws.ToString(i.ResourceShareArn),
 					Invitee:  principal.ID(aws.ToString(i.ReceiverArn)),
 					Pending:  pending,
-					Accepted: accepted,
 					Lapsed:   !pending && !accepted,
 				})
 			}
@@ -139,11 +143,34 @@ func (s Service) Offered(ctx context.Context, invitation Invitation) (arns []str
 		if err != nil {
 			return nil, err
 		}
-		for _, resource := range page.Resources {
-			arns = append(arns, aws.ToString(resource.Arn))
-		}
+		arns = append(arns, arnsOf(page.Resources)...)
 	}
 	return arns, nil
+}
+
+// Received lists the ARNs of the resources in the share of an accepted invitation. One that has ended has none.
+func (s Service) Received(ctx context.Context, invitation Invitation) (arns []string, err error) {
+	in := &sdk.ListResourcesInput{
+		ResourceOwner: types.ResourceOwnerOtherAccounts, ResourceShareArns: []string{invitation.ShareARN}, MaxResults: aws.Int32(pageSize),
+	}
+	for pages := sdk.NewListResourcesPaginator(s.api, in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if fault.Is(err, "UnknownResourceException") {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		arns = append(arns, arnsOf(page.Resources)...)
+	}
+	return arns, nil
+}
+
+func arnsOf(resources []types.Resource) (arns []string) {
+	for _, resource := range resources {
+		arns = append(arns, aws.ToString(resource.Arn))
+	}
+	return arns
 }
 
 // Accept accepts an invitation. One that is pending no longer is no error: only a later read shows what the account has.

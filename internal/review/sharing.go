@@ -60,14 +60,10 @@ func (e edit) sharedDatabase() error {
 	) (sharing.Link, error) {
 		owner, ownerErr := e.scope.Catalog(a.Owner)
 		readers, readersErr := principal.ParseAll(a.Readers)
-		link := sharing.Link{Name: a.Name, Target: lakeformation.DatabaseTarget(owner, a.Database), Readers: readers}
-		if a.Tables != nil {
-			link.Tables = append([]string{}, lakeformation.FoldAll(a.Tables)...)
-		}
 		if owner.Account == e.scope.Account {
 			ownerErr = errors.New("it receives from this account, and so is in another; review the plan there too")
 		}
-		return link, errors.Join(ownerErr, readersErr)
+		return sharing.NewLink(a.Name, owner, a.Database, a.Tables, readers), errors.Join(ownerErr, readersErr)
 	})
 	if err != nil {
 		return err

@@ -107,14 +107,14 @@ func best(associations []ram.Association, fits func(entity string) bool) (found 
 
 func (d *Delivery) judge(scope catalog.Scope, g lakeformation.Grant, arn string, share ram.Share) {
 	resource := best(share.Resources, func(entity string) bool { return carries(scope, entity, g.Target) })
-	if resource.Entity == "" {
-		// AWS does not say by which ARNs it shares each kind of target.
-		resource = best(share.Resources, func(string) bool { return true })
+	// AWS does not say by which ARNs it shares each kind of target, so a share that is alive is given the benefit of the doubt.
+	if resource.Entity == "" && slices.ContainsFunc(slices.Concat(share.Resources, share.Principals), ram.Association.Alive) {
+		resource.State = ram.Associated
 	}
 	account, _, _, _ := g.Principal.IAM()
 	recipient := best(share.Principals, func(entity string) bool { return g.Principal.SameIdentity(principal.ID(entity)) || entity == account })
 	switch {
-	case resource.State != ram.Associated && resource.State != ram.Associating:
+	case !resource.Alive():
 		d.fail(g, cmp.Or(resource.Message, "it is no longer in its RAM share"))
 		d.undelivered = append(d.undelivered, g)
 	case recipient.State == ram.Failed:

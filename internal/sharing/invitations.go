@@ -13,7 +13,6 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/policy"
-	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/ram"
 )
 
@@ -33,31 +32,44 @@ type Arrival struct {
 
 // Arrival reads invitations afresh, and grants too unless shared is set.
 func (s *Service) Arrival(ctx context.Context, link Link, shared bool) (a Arrival, err error) {
-	invitations, err := s.ram.InvitationsFrom(ctx, link.Target.Catalog.Account)
-	if fault.AccessDenied(err) {
-		a.denied, err = err, nil
-	}
-	var invited []principal.ID
-	for _, invitation := range invitations {
-		a.lapsed = a.lapsed || invitation.Lapsed
-		if invitation.Accepted {
-			invited = append(invited, invitation.Invitee)
-		}
-		if invitation.Pending && err == nil {
-			var resources []string
-			if resources, err = s.ram.Offered(ctx, invitation); concerns(s.scope, resources, link.Target) {
-				a.Waiting = append(a.Waiting, invitation)
-			}
-		}
-	}
-	if err != nil {
+	switch err := s.readInvitations(ctx, link, &a); {
+	case fault.AccessDenied(err):
+		a.denied = err
+	case err != nil:
 		return a, fmt.Errorf("reading the invitations of account %s: %w", link.Target.Catalog.Account, err)
 	}
-	a.direct = len(link.Readers) > 0 && !slices.ContainsFunc(link.Readers, func(p principal.ID) bool { return !slices.ContainsFunc(invited, p.SameIdentity) })
 	if !link.LinkOnly() {
 		a.Offer, err = s.access.Received(ctx, link.Target, shared)
 	}
+	if a.direct && a.Assumed {
+		// The caller is shown the tables because it is one of the roles that they are shared with.
+		a.Offer = access.Offer{}
+	}
 	return a, err
+}
+
+// readInvitations leaves out those to a role or user who is no reader: accepting one would be all that it needs to read.
+func (s *Service) readInvitations(ctx context.Context, link Link, a *Arrival) error {
+	invitations, err := s.ram.InvitationsFrom(ctx, link.Target.Catalog.Account)
+	uninvited := slices.Clone(link.Readers)
+	for _, invitation := range invitations {
+		var resources []string
+		switch toReader := slices.ContainsFunc(link.Readers, invitation.Invitee.SameIdentity); {
+		case err != nil, invitation.Invitee != "" && !toReader:
+		case invitation.Lapsed:
+			a.lapsed = true
+		case invitation.Pending:
+			if resources, err = s.ram.Offered(ctx, invitation); concerns(s.scope, resources, link.Target) {
+				a.Waiting = append(a.Waiting, invitation)
+			}
+		case toReader:
+			if resources, err = s.ram.Received(ctx, invitation); concerns(s.scope, resources, link.Target) {
+				uninvited = slices.DeleteFunc(uninvited, invitation.Invitee.SameIdentity)
+			}
+		}
+	}
+	a.direct = len(link.Readers) > 0 && len(uninvited) == 0
+	return err
 }
 
 // concerns reports whether an invitation's resources, whose ARNs may be patterns, are of a database.
@@ -98,7 +110,7 @@ func (a Arrival) Lacks(link Link) error {
 		cure += " An invitation from that account has expired or was rejected; the owner's next apply sends a new one."
 	}
 	if a.denied != nil {
-		cure += " An invitation may be waiting, but the caller is denied ram:GetResourceShareInvitations."
+		cure += " An invitation may be waiting, but RAM denied the caller: " + fault.Message(a.denied)
 	}
 	return fault.WithCure(err, fault.Cure{Text: cure, Needs: fault.NeedsShare})
 }

@@ -23,6 +23,14 @@ type Link struct {
 	Readers []principal.ID
 }
 
+// NewLink takes names as they are written.
+func NewLink(name string, owner catalog.ID, database string, tables []string, readers []principal.ID) Link {
+	if len(tables) > 0 {
+		tables = lakeformation.FoldAll(tables)
+	}
+	return Link{Name: name, Target: lakeformation.DatabaseTarget(owner, database), Tables: tables, Readers: readers}
+}
+
 // ParseOwnerCatalog reads a catalog that names its account.
 func ParseOwnerCatalog(text string) (catalog.Ref, error) {
 	ref, err := catalog.Parse(text)
@@ -112,12 +120,13 @@ func (l Link) Unseen(a Arrival) (targets []lakeformation.Target) {
 
 // stillWanted is what the link's arguments ask for among h, whatever is on offer.
 func (l Link) stillWanted(h Holdings) Holdings {
-	unwanted := func(p principal.ID, t lakeformation.Target) bool {
-		return !slices.Contains(l.Readers, p) || l.LinkOnly() ||
-			l.Tables != nil && t.Kind != lakeformation.KindDatabase && !slices.Contains(l.Tables, t.Table)
-	}
-	return Holdings{
-		Grants: slices.DeleteFunc(slices.Clone(h.Grants), func(g lakeformation.Grant) bool { return unwanted(g.Principal, g.Target) }),
-		OptIns: slices.DeleteFunc(slices.Clone(h.OptIns), func(o lakeformation.OptIn) bool { return unwanted(o.Principal, o.Target) }),
-	}
+	return h.where(func(p principal.ID, t lakeformation.Target) bool {
+		named := l.Tables == nil || slices.Contains(l.Tables, t.Table) || t.Kind == lakeformation.KindDatabase && !l.LinkOnly()
+		return slices.Contains(l.Readers, p) && (named || t.Catalog != l.Target.Catalog)
+	})
+}
+
+// OnTarget is h without the grants on the link itself, which end with it.
+func (l Link) OnTarget(h Holdings) Holdings {
+	return h.where(func(_ principal.ID, t lakeformation.Target) bool { return t.Catalog == l.Target.Catalog })
 }

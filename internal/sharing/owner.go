@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	gluesdk "github.com/aws/aws-sdk-go-v2/service/glue"
 	lf "github.com/aws/aws-sdk-go-v2/service/lakeformation"
@@ -32,9 +33,15 @@ func (s Share) needs(survey Survey, owned Holdings) Holdings {
 	return s.holdings(*survey.hybrid)
 }
 
-// Adds reports whether the share gives anything that is not held. One that only takes away is never stopped.
+// Adds reports whether the share gives anything beyond what is held. One that only narrows is never stopped.
 func (s Share) Adds(held Holdings) bool {
-	return len(lakeformation.Subtract(s.Grants(), held.Grants)) > 0
+	return slices.ContainsFunc(lakeformation.Subtract(s.Grants(), held.Grants), func(added lakeformation.Grant) bool {
+		return !slices.ContainsFunc(held.Grants, func(wider lakeformation.Grant) bool {
+			whole := wider.Target.Kind == lakeformation.KindAllTables || wider.Target.Kind == lakeformation.KindTable
+			return whole && wider.Principal == added.Principal && access.Beneath(added.Target, wider.Target) &&
+				len(added.Permissions.Minus(wider.Permissions)) == 0
+		})
+	})
 }
 
 // Inspect reads how a share stands, of which owned was last known to be in force.
@@ -72,13 +79,25 @@ func (s *Service) Send(ctx context.Context, share Share, held Holdings) (Sent, e
 	return sent, err
 }
 
-// Withdraw ends what is held, but for what a successor will need. It returns what is left beside an error.
+// Withdraw ends what is held, but for what a successor will need, which is kept for [Service.Inherit].
+// It returns what is still in force.
 func (s *Service) Withdraw(ctx context.Context, held Holdings, successor Share) (Holdings, error) {
 	held, release := s.followRenames(held)
 	defer release()
 	ending := held.minus(successor.holdings(true))
+	kept := held.minus(ending)
 	err := s.move(ctx, &ending, Holdings{})
-	return ending, err
+	if err == nil {
+		s.inherited.Leave(successor.key(), kept)
+	}
+	return kept.plus(ending), err
+}
+
+// Inherit returns what the share that a new one replaces has left to it.
+func (s *Service) Inherit(share Share) Holdings { return s.inherited.Take(share.key()) }
+
+func (s Share) key() string {
+	return strings.Join(slices.Sorted(slices.Values(lakeformation.GrantParts(s.Grants()))), "\n")
 }
 
 // move changes the grants before the opt-ins, as AWS's guide does. What other shares may need too goes last.
@@ -123,8 +142,5 @@ func (s *Service) release(ctx context.Context, common *Holdings, ended Holdings)
 			return o.Principal == database.Principal && access.Beneath(o.Target, database.Target)
 		})
 	})
-	if err := s.moveGrants(ctx, common, nil); err != nil {
-		return err
-	}
-	return s.moveOptIns(ctx, common, nil)
+	return s.end(ctx, common)
 }

@@ -137,22 +137,38 @@ func (s *Service) Receive(ctx context.Context, link Link) (r Received, made bool
 	if err != nil {
 		return r, false, err
 	}
-	if err := s.glue.CreateLink(ctx, s.scope, link.Name, link.Target.TableName()); err != nil {
+	if err := s.createLink(ctx, link); err != nil {
 		return r, false, err
 	}
-	s.lake.Forget()
 	r, err = s.passOn(ctx, link, a, Holdings{})
 	return r, true, err
 }
 
-// Renew accepts new invitations, and moves the readers from what is held to what they need.
-// With patient, it waits for tables that are not shared yet. Its result is meaningful beside an error too.
+// Renew first ends what the link no longer asks for, so that nothing can hold that up. It then accepts new invitations,
+// makes the link again if that is gone, and gives the readers what they need. With patient, it waits for tables that
+// are not shared yet. Its result is meaningful beside an error too.
 func (s *Service) Renew(ctx context.Context, link Link, held Holdings, patient bool) (Received, error) {
-	a, err := s.accept(ctx, link, patient)
-	if err != nil {
-		return Received{Holdings: held, Status: Incomplete}, err
+	kept := link.stillWanted(held)
+	ending := held.minus(kept)
+	err := s.end(ctx, &ending)
+	var a Arrival
+	if err == nil {
+		a, err = s.accept(ctx, link, patient)
 	}
-	return s.passOn(ctx, link, a, held)
+	if err == nil {
+		if _, err = s.FindLink(ctx, link.Name); errors.Is(err, fault.ErrNotFound) {
+			err = s.createLink(ctx, link)
+		}
+	}
+	if err != nil {
+		return Received{Holdings: kept.plus(ending), Status: Incomplete}, err
+	}
+	return s.passOn(ctx, link, a, kept)
+}
+
+func (s *Service) createLink(ctx context.Context, link Link) error {
+	defer s.lake.Forget()
+	return s.glue.CreateLink(ctx, s.scope, link.Name, link.Target.TableName())
 }
 
 func (s *Service) passOn(ctx context.Context, link Link, a Arrival, held Holdings) (Received, error) {
@@ -163,7 +179,9 @@ func (s *Service) passOn(ctx context.Context, link Link, a Arrival, held Holding
 	err := s.moveGrants(ctx, &r.Holdings, visible.Grants)
 	if err == nil {
 		err = s.moveOptIns(ctx, &r.Holdings, visible.OptIns)
-		if fault.Is(err, "InvalidInputException") && len(r.minus(visible).OptIns) == 0 {
+		// AWS does not say whether it opts anybody in on a shared table outside hybrid mode.
+		refused := fault.Is(err, "InvalidInputException") || fault.AccessDenied(err) && !fault.DeniedByIAM(err)
+		if refused && len(r.minus(visible).OptIns) == 0 {
 			r.NotOptedIn, err = err, nil
 		}
 	}
@@ -176,10 +194,7 @@ func (s *Service) passOn(ctx context.Context, link Link, a Arrival, held Holding
 // Unlink ends what the readers hold, and deletes the link. It returns what is left beside an error.
 // The account stays in RAM's shares, which other databases may be in too.
 func (s *Service) Unlink(ctx context.Context, link Link, held Holdings) (Holdings, error) {
-	err := s.moveGrants(ctx, &held, nil)
-	if err == nil {
-		err = s.moveOptIns(ctx, &held, nil)
-	}
+	err := s.end(ctx, &held)
 	if err == nil {
 		err = s.glue.DeleteLink(ctx, s.scope, link.Name, link.Target.TableName())
 		s.lake.Forget()

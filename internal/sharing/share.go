@@ -59,6 +59,10 @@ func CheckWritten(target lakeformation.Spec, recipients []principal.ID, permissi
 		return fault.At(fault.Argument("target", "excluded_columns"), errors.New("an account needs the grant option to pass a share on, "+
 			"and AWS gives none with excluded_columns; name the columns to share in columns"))
 	}
+	if target.TagPolicy != nil && target.TagPolicy.Expression != "" && slices.ContainsFunc(recipients, principal.ID.IsAccounts) {
+		return fault.At(fault.Argument("target", "tag_policy", "expression"), errors.New("another account cannot read a named expression, "+
+			"and so cannot tell which tables it may pass on; write the expression's keys and values in tags"))
+	}
 	if target.Kind() == lakeformation.KindDatabase {
 		permissions = permissions.Minus(lakeformation.Permissions{lakeformation.Delete, lakeformation.Insert, lakeformation.Select})
 	}

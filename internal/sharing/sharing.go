@@ -14,6 +14,7 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/glue"
 	"terraform-provider-lakehouse/internal/lakeformation"
+	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/ram"
 )
 
@@ -30,6 +31,8 @@ type Service struct {
 	lake    *lakeformation.Service
 	access  *access.Reader
 	ram     ram.Service
+	// inherited holds what a replaced share has left in force, by the key of its successor.
+	inherited consistency.Handover[string, Holdings]
 	// links holds what some names of the default catalog lead to, or the zero Link.
 	links consistency.Reads[string, Link]
 }
@@ -113,6 +116,13 @@ func (h Holdings) minus(other Holdings) Holdings {
 	return Holdings{lakeformation.Subtract(h.Grants, other.Grants), lakeformation.SubtractOptIns(h.OptIns, other.OptIns)}
 }
 
+func (h Holdings) where(keep func(principal.ID, lakeformation.Target) bool) Holdings {
+	return Holdings{
+		Grants: slices.DeleteFunc(slices.Clone(h.Grants), func(g lakeformation.Grant) bool { return !keep(g.Principal, g.Target) }),
+		OptIns: slices.DeleteFunc(slices.Clone(h.OptIns), func(o lakeformation.OptIn) bool { return !keep(o.Principal, o.Target) }),
+	}
+}
+
 // inForce is what AWS has of h. It shares its reads.
 func (s *Service) inForce(ctx context.Context, h Holdings) (held Holdings, err error) {
 	if held.Grants, err = s.lake.Held(ctx, h.Grants); err == nil {
@@ -129,6 +139,14 @@ func (s *Service) followRenames(h Holdings) (renamed Holdings, release func()) {
 		h = Holdings{g.Grants, g.OptIns}
 	}
 	return h, release
+}
+
+// end revokes and opts out, and leaves in h what is still in force.
+func (s *Service) end(ctx context.Context, h *Holdings) error {
+	if err := s.moveGrants(ctx, h, nil); err != nil {
+		return err
+	}
+	return s.moveOptIns(ctx, h, nil)
 }
 
 // moveGrants and moveOptIns leave in h what is in force afterwards, also beside an error.

@@ -26,6 +26,8 @@ resource "lakehouse_shared_database" "sales" {
 
   # Another kind of target comes with a new invitation, which this accepts in the same apply.
   lifecycle {
-    replace_triggered_by = [lakehouse_share.sales.grants]
+    replace_triggered_by = [lakehouse_share.sales.target]
   }
+
+  depends_on = [lakehouse_share.sales]
 }

@@ -59,6 +59,11 @@ func AccessDenied(err error) bool {
 	return Is(err, "AccessDenied", "AccessDeniedException", "Forbidden", "ForbiddenException")
 }
 
+// DeniedByIAM reports whether a denial says that the caller's own policies lack an action.
+func DeniedByIAM(err error) bool {
+	return Mentions(Message(err), "not authorized to perform") && !Mentions(Message(err), "resource-based policy")
+}
+
 // Throttled reports whether AWS asked the caller to slow down. Lake Formation
 // passes IAM's throttling on inside an InvalidInputException:
 // https://github.com/aws-cloudformation/cloudformation-coverage-roadmap/issues/2289.

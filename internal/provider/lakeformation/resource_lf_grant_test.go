@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-lakehouse/internal/access/accesstest"
 	"terraform-provider-lakehouse/internal/acctest"
 	"terraform-provider-lakehouse/internal/lakeformation"
 )
@@ -115,7 +116,11 @@ func TestAccLFGrantOnWithdrawnShare(t *testing.T) {
 func TestAccLFGrantRequestBudgets(t *testing.T) {
 	l := newLFLake(t, acctest.Sandbox(t))
 	l.ForCounting()
-	l.configure(lfGrantConfig, `[for i in range(100) : "arn:aws:iam::999988887777:role/r${i}"]`, "local.orders", `"SELECT"`, "")
+	roles := accesstest.New(t, l.Env)
+	for i := range 100 {
+		roles.NewRole(fmt.Sprint("r", i))
+	}
+	l.configure(lfGrantConfig, `[for i in range(100) : "`+l.IAMARN("role/r${i}")+`"]`, "local.orders", `"SELECT"`, "")
 	l.ResetRequests()
 	l.Apply()
 	if l.Requests().Total > 10 {

@@ -65,6 +65,17 @@ func (m settingsModel) isBlank() bool {
 		len(m.TrustedOwners.Elements())+len(m.FilteringAccounts.Elements())+len(m.SessionTagValues.Elements()) == 0
 }
 
+// options is as written, which is enough to tell whether two resources overlap.
+func (m settingsModel) options() lakeformation.Options {
+	return lakeformation.Options{
+		FullTableAccess:   m.FullTableAccess.ValueBoolPointer(),
+		Filtering:         m.Filtering.ValueBoolPointer(),
+		TrustedOwners:     tfkit.Strings(m.TrustedOwners),
+		FilteringAccounts: tfkit.Strings(m.FilteringAccounts),
+		SessionTagValues:  tfkit.Strings(m.SessionTagValues),
+	}
+}
+
 // parseAccount also takes the account's :root ARN.
 func parseAccount(text string) (string, error) {
 	if p, err := principal.Parse(text); err == nil && catalog.IsAccountID(string(p)) {
@@ -139,10 +150,17 @@ func settingsResource() tfkit.Resource[settingsModel] {
 }
 
 func planSettings(ctx context.Context, p *tfkit.Plan[settingsModel]) {
-	if p.Step == tfkit.Destroy || !p.Changed(versionArgument) || p.Planned.Version.IsNull() || !p.TryConnect(ctx) {
+	if !p.TryConnect(ctx) {
+		return
+	}
+	if clash := p.Overlap(func(_ catalog.Scope, m settingsModel) []string { return m.options().Parts() }); len(clash.Parts) > 0 {
+		p.WarnOfOverlap("setting", clash, "")
+	}
+	if p.Step == tfkit.Destroy || !p.Changed(versionArgument) || p.Planned.Version.IsNull() {
 		return
 	}
 	if p.Planned.Version.IsUnknown() {
+		p.On(versionArgument).Warnf("Cross-account version not known until apply", "If it turns out to be 5, that cannot be undone.")
 		p.AWS.Sharing.ExpectedVersion.Store(lakeformation.LastVersion)
 		return
 	}
@@ -160,11 +178,11 @@ func planSettings(ctx context.Context, p *tfkit.Plan[settingsModel]) {
 
 // settingsEdit leads from what the resource owns to what declared holds, which gives the entries of each argument.
 func settingsEdit(call *tfkit.Call, plan settingsModel, declared func(argument string) map[string]string) lakeformation.OptionsEdit {
-	flag := func(argument string, value types.Bool) *bool {
-		if len(declared(argument))+len(call.Owned(argument)) == 0 {
-			return nil
+	flag := func(argument string, value types.Bool) (set, remove *bool) {
+		if len(declared(argument)) > 0 {
+			return value.ValueBoolPointer(), nil
 		}
-		return new(len(declared(argument)) > 0 && value.ValueBool())
+		return nil, new(len(call.Owned(argument)) > 0)
 	}
 	list := func(argument string) (add, remove []string) {
 		set, remove := tfkit.EntryChanges(nil, declared(argument), call.Owned(argument))
@@ -174,7 +192,8 @@ func settingsEdit(call *tfkit.Call, plan settingsModel, declared func(argument s
 	if len(declared(versionArgument)) > 0 {
 		e.Set.CrossAccountVersion = plan.Version.ValueInt64()
 	}
-	e.Set.FullTableAccess, e.Set.Filtering = flag(fullTableArgument, plan.FullTableAccess), flag(filteringArgument, plan.Filtering)
+	e.Set.FullTableAccess, e.Remove.FullTableAccess = flag(fullTableArgument, plan.FullTableAccess)
+	e.Set.Filtering, e.Remove.Filtering = flag(filteringArgument, plan.Filtering)
 	e.Set.TrustedOwners, e.Remove.TrustedOwners = list(ownersArgument)
 	e.Set.FilteringAccounts, e.Remove.FilteringAccounts = list(filteringAccountsArgument)
 	e.Set.SessionTagValues, e.Remove.SessionTagValues = list(sessionTagsArgument)
@@ -183,7 +202,7 @@ func settingsEdit(call *tfkit.Call, plan settingsModel, declared func(argument s
 
 func writeSettings(ctx context.Context, op *tfkit.Operation[settingsModel]) {
 	edit := settingsEdit(op.Call, op.Plan, func(argument string) map[string]string { return op.Declared(ctx, argument) })
-	switch err := op.AWS.LakeFormation.UpdateSettings(ctx, edit.Apply); {
+	switch err := op.AWS.LakeFormation.EditOptions(ctx, edit); {
 	case errors.Is(err, lakeformation.ErrUnverified):
 		op.Warn("Cannot read the data lake settings back", err, "They are recorded in state, and the next plan checks them.")
 	case err != nil:
@@ -195,7 +214,7 @@ func writeSettings(ctx context.Context, op *tfkit.Operation[settingsModel]) {
 
 func deleteSettings(ctx context.Context, op *tfkit.Operation[settingsModel]) {
 	edit := settingsEdit(op.Call, op.State, func(string) map[string]string { return nil })
-	if err := op.AWS.LakeFormation.UpdateSettings(ctx, edit.Apply); err != nil {
+	if err := op.AWS.LakeFormation.EditOptions(ctx, edit); err != nil {
 		op.Error("Cannot change the data lake settings", err)
 	}
 }

@@ -43,6 +43,13 @@ func TestAccSettingsKeepWhatTheyDoNotDeclare(t *testing.T) {
 		t.Errorf("the settings are %+v", now)
 	}
 
+	settle(l, settings(append(declared, "lifecycle { create_before_destroy = true }")...), admins)
+	l.Apply("-replace=lakehouse_lf_settings.this")
+	l.ExpectEmptyPlan()
+	l.Define(pt.Block("lf_settings", "elsewhere", declared...), admins)
+	acctest.Says(t, l.Run("plan"), "Two resources declare the same setting", "moved {")
+	settle(l, settings(declared...), admins)
+
 	l.Must(l.LF.UpdateSettings(ctx, lakeformation.OptionsEdit{Remove: lakeformation.Options{SessionTagValues: o.SessionTagValues}}.Apply))
 	acctest.Says(t, l.Run("plan"), "1 to change")
 	l.Define(settings(append([]string{"cross_account_version = 5"}, declared...)...), admins)

@@ -187,19 +187,21 @@ func sendShare(ctx context.Context, op *tfkit.Operation[shareModel]) {
 	if op.Failed() {
 		return
 	}
+	if op.State.Target.IsNull() {
+		held = op.AWS.Sharing.Inherit(share)
+	}
 	sent, err := op.AWS.Sharing.Send(ctx, share, held)
 	stopped := errors.Is(err, sharing.ErrObstructed)
 	reportObstacles(op.Report, share, sent.Survey, stopped)
 	switch {
 	case stopped:
-		return
 	case err == nil:
 		warnOfDelivery(op.Report, share, sent.Delivery)
 		sent.Grants = share.Grants()
 	default:
 		op.Error("Cannot share "+share.Target.String(), err, "State records what is in force, and the next apply does the rest.")
 	}
-	if err == nil || !sent.Empty() || !held.Empty() {
+	if err == nil || !sent.Empty() {
 		op.Save(op.Plan.with(op.Scope(), sent))
 	}
 }

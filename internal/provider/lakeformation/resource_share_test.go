@@ -74,6 +74,8 @@ func TestAccShareStopsAtPlanUntilAWSWouldDeliverIt(t *testing.T) {
 	// An obstacle that comes later is a warning, and never keeps a share from being narrowed.
 	putPolicy(reader)
 	acctest.Says(t, l.Run("plan", "-detailed-exitcode"), "resource policy blocks sharing")
+	l.Define(append(mends, a.share("sales", onOrders+`, columns = ["id"]`))...)
+	acctest.Says(t, l.Run("plan"), "1 to change")
 	settle(l, append(mends, a.share("sales", onSales, "recipients = []"))...)
 	a.expectRows("analyst", "orders", "refused")
 }
@@ -99,12 +101,13 @@ func TestAccSharingRefusesWhatAWSWould(t *testing.T) {
 	l.Settle()
 	l.ResetRequests()
 	for block, want := range map[string]string{
-		a.share("s", onOrders+`, excluded_columns = ["secret"]`):                             "name the columns to share in columns",
-		a.share("s", onSales, `permissions = ["DROP"]`):                                      "DROP on a database cannot be granted outside",
-		a.share("s", onSales, `permissions = ["all"]`):                                       "all_tables = true",
-		a.share("s", onOrders, `permissions = ["CREATE_TABLE"]`):                             "cannot be granted on this table",
-		a.share("s", `catalog = "s3tablescatalog/lake"`):                                     "cannot be used here",
-		a.share("s", foreign):                                                                "only its owner can share it",
+		a.share("s", onOrders+`, excluded_columns = ["secret"]`):                   "name the columns to share in columns",
+		a.share("s", onSales, `permissions = ["DROP"]`):                            "DROP on a database cannot be granted outside",
+		a.share("s", onSales, `permissions = ["all"]`):                             "all_tables = true",
+		a.share("s", onOrders, `permissions = ["CREATE_TABLE"]`):                   "cannot be granted on this table",
+		a.share("s", `catalog = "s3tablescatalog/lake"`):                           "cannot be used here",
+		a.share("s", `tag_policy = { resource_type = "table", expression = "e" }`): "write the expression's keys and values in tags",
+		a.share("s", foreign): "only its owner can share it",
 		a.share("s", onSales, "recipients = [local.analyst]"):                                "needs only a grant",
 		a.share("s", onSales, `recipients = ["IAM_ALLOWED_PRINCIPALS"]`):                     "cannot receive a share",
 		grant(other, `catalog = "s3tablescatalog/lake"`, "SUPER_USER"):                       "SUPER_USER on a catalog cannot be granted outside",
@@ -163,6 +166,10 @@ func TestAccShareOfAFilterAndOfTags(t *testing.T) {
 	byTag := func(label, values string) string {
 		return a.share(label, `tag_policy = { resource_type = "table", tags = { open = [`+values+`] } }`, "depends_on = [lakehouse_lf_tag_assignment.notes]")
 	}
+	// Grants on tags to one principal can get in each other's way.
+	a.owner.Inject(acctest.Fault{
+		Kind: acctest.Error, Operation: "lakeformation:BatchGrantPermissions", Times: 3, Status: 400, Code: "ConcurrentModificationException",
+	})
 	settle(a.owner, append(tags, byTag("yes", `"yes"`), byTag("both", `"yes", "soon"`))...)
 	settle(a.receiver, a.link())
 	a.expectRows("analyst", "orders", "refused")
@@ -302,4 +309,17 @@ func TestAccReviewNamesTheShareOfADroppedTable(t *testing.T) {
 	settle(a.owner, table, share)
 	a.owner.Define(share)
 	acctest.Says(t, a.owner.Lakehouse("review", a.owner.PlanJSON()), "! break", "on table sales.more to account "+a.receiver.Account)
+}
+
+func TestAccShareWhoseReplacementFailsIsNotForgotten(t *testing.T) {
+	a := readyAccounts(t)
+	l := a.owner
+	settle(l, a.share("sales", onSales))
+	settle(a.receiver, a.link())
+	l.Define(a.share("sales", onSales, `permissions = ["SELECT", "DESCRIBE", "INSERT"]`))
+	l.Inject(acctest.Fault{Kind: acctest.AccessDenied, Operation: "lakeformation:BatchGrantPermissions"})
+	l.Fail("apply", "-auto-approve", "-replace=lakehouse_share.sales")
+	l.ClearFaults()
+	settle(l)
+	a.expectRows("analyst", "orders", "refused")
 }

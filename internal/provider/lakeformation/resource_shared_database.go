@@ -34,15 +34,11 @@ func (m linkModel) link(report tfkit.Report, scope catalog.Scope) sharing.Link {
 	if err != nil {
 		report.On("owner_catalog").Invalid(err)
 	}
-	link := sharing.Link{
-		Name:    m.Name.ValueString(),
-		Target:  lakeformation.DatabaseTarget(owner, m.Database.ValueString()),
-		Readers: lfschema.Principals(m.Readers),
-	}
+	var tables []string
 	if tfkit.IsSet(m.Tables) {
-		link.Tables = append([]string{}, lakeformation.FoldAll(tfkit.Strings(m.Tables))...)
+		tables = append([]string{}, tfkit.Strings(m.Tables)...)
 	}
-	return link
+	return sharing.NewLink(m.Name.ValueString(), owner, m.Database.ValueString(), tables, lfschema.Principals(m.Readers))
 }
 
 func (m *linkModel) setTarget(target lakeformation.Target) {
@@ -175,8 +171,11 @@ func mayReceive(ctx context.Context, call *tfkit.Call, link sharing.Link) bool {
 }
 
 func warnOfReceived(report tfkit.Report, link sharing.Link, r sharing.Received) {
-	if r.Lacks != nil && r.Status != sharing.Incomplete {
+	switch {
+	case r.Status == sharing.Withdrawn:
 		report.Warn("The share behind "+link.Name+" is withdrawn", r.Lacks, "The link stays. If the owner shares again, the next apply accepts that.")
+	case r.Status == sharing.Active && r.Lacks != nil:
+		report.Warn("Some tables of "+link.Name+" are not shared", r.Lacks)
 	}
 	if r.NotOptedIn != nil {
 		report.Warn("The readers of "+link.Name+" are not opted in", r.NotOptedIn, "That matters only if the owner's location is in hybrid mode.")
@@ -221,9 +220,17 @@ func updateLink(ctx context.Context, op *tfkit.Operation[linkModel]) {
 func readLink(ctx context.Context, op *tfkit.Operation[linkModel]) {
 	m := op.State
 	actual, err := op.AWS.Sharing.FindLink(ctx, m.Name.ValueString())
-	// One that has been moved here by mistake must not be forgotten.
-	if errors.Is(err, sharing.ErrNotALink) && !m.Database.IsNull() {
-		err = fault.NotFound(err)
+	// One that has no database yet has just been moved here, perhaps by mistake.
+	if gone := errors.Is(err, fault.ErrNotFound) || errors.Is(err, sharing.ErrNotALink); gone && !m.Database.IsNull() {
+		// What the readers hold on the owner's tables outlives the link, and is still this resource's to revoke.
+		left := m.link(op.Report, op.Scope()).OnTarget(m.held(op.Report, op.Scope()))
+		if left.Empty() {
+			op.Remove()
+			return
+		}
+		m.shareProgress = newShareProgress(op.Scope(), sharing.Incomplete, left)
+		op.Save(m)
+		return
 	}
 	if !op.Found("Cannot read the resource link", err) {
 		return

@@ -101,6 +101,14 @@ func TestAccSharedDatabaseOfARole(t *testing.T) {
 	a.expectRows("analyst", "orders", "1,eu 2,us")
 	a.expectRows("etl", "orders", "refused")
 	expectStatus(t, a.receiver, linkAddress, "DIRECT")
+
+	// That share says nothing of another database, and a role's invitation is left alone unless the role is a reader.
+	a.receiver.Define(a.link(), a.linkAs("typo", `database = "saels"`, `timeouts { create = "1s" }`))
+	acctest.Says(t, a.receiver.Fail("apply", "-auto-approve"), "shares no table of database saels")
+	settle(a.owner, a.share("ids", onOrders, fmt.Sprintf("recipients = [%q]", a.receiver.Role("etl"))))
+	settle(a.receiver, a.link())
+	expectStatus(t, a.owner, "lakehouse_share.ids", "PENDING")
+	expectStatus(t, a.receiver, linkAddress, "WITHDRAWN")
 }
 
 func TestAccSharedDatabaseNeedsAnAdministrator(t *testing.T) {
@@ -161,4 +169,34 @@ output "policy" { value = data.lakehouse_streamlined_policy_document.reader.json
 	a.expectRows("reader", "orders", bothRows)
 	a.expectRows("reader", "notes", "refused")
 	l.ExpectResult("reader", "SELECT * FROM own.plans ORDER BY 1", bothRows)
+}
+
+func TestAccReaderIsTakenOffWhateverElseFails(t *testing.T) {
+	a := readyAccounts(t)
+	l := a.receiver
+	settle(a.owner, a.share("orders", onOrders))
+	both := fmt.Sprintf("readers = [local.analyst, %q]", l.Role("etl"))
+	expectNoEtl := func() {
+		t.Helper()
+		if held := fmt.Sprint(l.Inventory()["lakeformation:grant"]); strings.Contains(held, "role/etl") {
+			t.Errorf("etl still has a grant among %s", held)
+		}
+	}
+
+	settle(l, a.link(both, `tables = ["orders"]`))
+	l.Define(a.link(`tables = ["orders", "notes"]`, `timeouts { update = "2s" }`))
+	l.Fail("apply", "-auto-approve")
+	expectNoEtl()
+
+	settle(l, a.link(both))
+	pt.Sent(t)(l.C.Glue.DeleteDatabase(t.Context(), &glue.DeleteDatabaseInput{Name: new("theirs")}))
+	l.Settle()
+	settle(l, a.link())
+	expectNoEtl()
+	a.expectRows("analyst", "orders", bothRows)
+
+	settle(a.owner, a.share("orders", onOrders), a.share("all", onSales))
+	l.Inject(acctest.Fault{Kind: acctest.AccessDenied, Operation: "ram:*"})
+	l.Destroy()
+	l.ExpectLakeFormation("grant")
 }

@@ -29,8 +29,8 @@ var unknownShareProgress = shareProgress{
 
 func withShareProgress(statuses string, attributes map[string]schema.Attribute) map[string]schema.Attribute {
 	attributes["status"] = schema.StringAttribute{Computed: true, MarkdownDescription: statuses}
-	attributes["grants"] = computedTexts("The grants that it has made, as import ids of `lakehouse_lf_grant`.")
-	attributes["opt_ins"] = computedTexts("The opt-ins that it has made, as import ids of `lakehouse_lf_optin`.")
+	attributes["grants"] = computedTexts("The grants that it owns, also those that were there before it, as import ids of `lakehouse_lf_grant`.")
+	attributes["opt_ins"] = computedTexts("The opt-ins that it owns, as import ids of `lakehouse_lf_optin`.")
 	return attributes
 }
 

@@ -74,7 +74,11 @@ func (a accounts) share(label, target string, arguments ...string) string {
 }
 
 func (a accounts) link(arguments ...string) string {
-	return pt.Block("shared_database", "sales", append(arguments, `name = "theirs"`, fmt.Sprintf("owner_catalog = %q", a.owner.Account),
+	return a.linkAs("sales", append(arguments, `name = "theirs"`)...)
+}
+
+func (a accounts) linkAs(label string, arguments ...string) string {
+	return pt.Block("shared_database", label, append(arguments, fmt.Sprintf("name = %q", label), fmt.Sprintf("owner_catalog = %q", a.owner.Account),
 		onSales, "readers = [local.analyst]")...)
 }
 
