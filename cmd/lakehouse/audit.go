@@ -60,7 +60,8 @@ What cannot be evaluated is listed as a gap.`,
 		dataCatalog := glue.New(clients)
 		snapshot, err := access.NewReader(clients, dataCatalog, lakeformation.New(clients, dataCatalog)).Survey(cmd.Context(), in, principals)
 		if errors.Is(err, fault.ErrNotFound) {
-			return fmt.Errorf("account %s has no such catalog, database or table in %s", clients.Scope.Account, clients.Scope.Region)
+			return fmt.Errorf("account %s has no such catalog, database or table in %s; check --catalog, --database, --table and --region",
+				clients.Scope.Account, clients.Scope.Region)
 		} else if err != nil {
 			return err
 		}

@@ -66,7 +66,7 @@ func connect(ctx context.Context, settings client.Settings) (clients *client.Cli
 	settings.AppID, settings.MaxRetries, settings.Observe = "lakehouse/"+version, new(maxRetries), p.observe
 	if clients, err = client.NewConnector(settings).Connect(ctx); err != nil {
 		p.stop()
-		return nil, nil, fmt.Errorf("cannot reach AWS with these credentials: %w", err)
+		return nil, nil, fmt.Errorf("cannot connect to AWS (check --profile, --region and the AWS_* variables): %w", err)
 	}
 	return clients, p.stop, nil
 }

@@ -93,7 +93,7 @@ func readPlan(name string) (*planfile.Plan, error) {
 	} else {
 		var err error
 		if file, err = os.Open(name); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot read the plan: %w", err)
 		}
 		defer func() { _ = file.Close() }()
 	}

@@ -138,7 +138,7 @@ func window(ctx context.Context, forecast *access.Forecast, e Edit, s steps) ([]
 }
 
 var (
-	errBlind = errors.New("the caller cannot take along the table's grants, LF-tags, filters and opt-ins")
+	errBlind = errors.New("the caller cannot carry over the table's grants, LF-tags, filters and opt-ins")
 	// errUngoverned means that the Data Catalog does not have the table, as where there is no s3tablescatalog.
 	errUngoverned = errors.New("the table is not in the Data Catalog")
 )
@@ -156,7 +156,7 @@ func (s *Service) read(ctx context.Context, e Edit, shared bool) (*access.Foreca
 	case err != nil:
 		return nil, none, err
 	case e.From.Catalog.Account != s.clients.Scope.Account:
-		return nil, none, fmt.Errorf("%w: it belongs to account %s", errBlind, e.From.Catalog.Account)
+		return nil, none, fmt.Errorf("%w: the table belongs to account %s", errBlind, e.From.Catalog.Account)
 	case role != lakeformation.Admin:
 		return nil, none, fault.Needing(fmt.Errorf("%w: it is not a data lake administrator", errBlind), fault.NeedsAdmin)
 	}

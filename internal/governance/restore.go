@@ -28,7 +28,7 @@ func (s *Service) restore(ctx context.Context, owed Owed, rename lakeformation.R
 		err = s.write(ctx, slices.Concat(r.protections, r.lowerShield)...)
 	}
 	if err != nil {
-		out.leave(owed, errors.New("no grant is made while a protection is missing"))
+		out.leave(owed, errors.New("grants are not restored until the table's LF-tags, filters and opt-ins are"))
 		return fmt.Errorf("the Lake Formation settings of table %s are not all back, "+
 			"so some of its readers are shut out until the next apply: %w", rename.To, err)
 	}
@@ -98,7 +98,7 @@ func (s *Service) writeUnlessWider(ctx context.Context, forecast *access.Forecas
 	case err != nil:
 		return err
 	case len(exposed) > 0:
-		out.Lost = append(out.Lost, fmt.Errorf("%s would let others in, and may no longer be wanted", change))
+		out.Lost = append(out.Lost, fmt.Errorf("%s was skipped, because it would give others access and may no longer be wanted", change))
 		return nil
 	}
 	return s.write(ctx, change)

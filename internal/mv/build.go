@@ -92,7 +92,7 @@ func (c *change) build(ctx context.Context, spec Spec, rec record, old oldView) 
 	stopWatching := c.watch(ctx, spec.View, rec)
 	runErr := c.runBuild(ctx, spec, rec, statements)
 	if vanished := stopWatching(); len(vanished) > 0 {
-		c.warn("Grants that went during the rebuild are not restored",
+		c.warn("Grants that disappeared during the rebuild are not restored",
 			"Lake Formation stopped listing these while Glue still showed the old %s: %s. If nobody revoked them, "+
 				"apply again for those that the configuration declares, and grant the others again.",
 			spec.View, lakeformation.List(vanished))

@@ -88,8 +88,8 @@ func (c *change) dropUnmounted(ctx context.Context, view catalog.Table, location
 		return err
 	}
 	if location == "" || strings.TrimRight(aws.ToString(table.WarehouseLocation), "/") != strings.TrimRight(location, "/") {
-		err := errors.New("the account has no s3tablescatalog, without which the table of that name " +
-			"cannot be told to be the view; create the catalog, and destroy again")
+		err := errors.New("the account has no s3tablescatalog, so the provider cannot check that the table of that name " +
+			"is this view; create the catalog, and destroy again")
 		return fault.Needing(err, fault.NeedsCatalogKept)
 	}
 	_, err = c.clients.S3Tables.DeleteTable(ctx, &s3tables.DeleteTableInput{

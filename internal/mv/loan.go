@@ -48,7 +48,7 @@ func (s *Service) lend(ctx context.Context, view View, permission lakeformation.
 		defer cancel()
 		// Unlike Revoke, this leaves the grant if the configuration has come to declare it.
 		if _, err := s.lake.ReconcileGrants(after, loan, nil); err != nil {
-			return fmt.Errorf("taking back the grant that %s was lent on the view: %w", view.Definer, err)
+			return fmt.Errorf("revoking the temporary grant of %s on the view: %w", view.Definer, err)
 		}
 		return nil
 	}

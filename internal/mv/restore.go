@@ -100,7 +100,8 @@ func (c *change) narrow(ctx context.Context, view View, saved *savedAccess) erro
 	for _, f := range saved.Filters {
 		if !view.fitsFilter(f) {
 			c.warn("Data filter on a removed column was not restored",
-				"The new query lacks a column that %s names.", f.Target())
+				"The new query lacks a column that %s names. The grants through that filter are gone too. "+
+					"Make it again with the view's new columns.", f.Target())
 			saved.Grants = slices.DeleteFunc(saved.Grants, func(g lakeformation.Grant) bool {
 				return g.Target.Equal(f.Target())
 			})
@@ -215,7 +216,7 @@ func (c *change) fittingGrants(ctx context.Context, view View, saved, held []lak
 		case isIAM(g):
 		case !fits:
 			c.warn("Grant on a removed column was not restored",
-				"The new query lacks a column that this grant names: %s.", g)
+				"The new query lacks a column that this grant names: %s. If it is still needed, grant it on the new columns.", g)
 		default:
 			g.Target.Columns = kept
 			fitting = append(fitting, g)

@@ -114,7 +114,7 @@ func TestDropThatGlueShowsVeryLateNamesTheLostGrants(t *testing.T) {
 	t.Parallel()
 	l := newSharedView(t)
 	warnings := l.rebuildBehind(1000)
-	expectWarnings(t, warnings, "went during the rebuild")
+	expectWarnings(t, warnings, "disappeared during the rebuild")
 	for _, role := range []string{"analyst", "etl"} {
 		l.expectRows(role, "denied")
 		if len(warnings) > 0 && !strings.Contains(warnings[0].Detail, l.Role(role)) {

@@ -83,7 +83,7 @@ resource "lakehouse_materialized_view" "v" {
 	env.ResetRequests()
 
 	out := w.Apply("-var=run=2")
-	acctest.Says(t, out, "not known until apply", "taken to stay the same", "0 added", "0 destroyed")
+	acctest.Says(t, out, "not known until apply", "the provider assumes that its", "is unchanged", "0 added", "0 destroyed")
 	if strings.Contains(out, "rebuilt") {
 		t.Errorf("a late name is said to rebuild the view:\n%s", out)
 	}

@@ -133,8 +133,8 @@ func (svc *Service) everything() lakeformation.Target {
 }
 
 // ErrHidden means that the catalog is missing, or is not the caller's to see.
-var ErrHidden = fault.Needing(errors.New("only a data lake administrator is told whether the catalog "+catalog.ParentName+
-	" is missing or closed to the caller"), fault.NeedsAdmin)
+var ErrHidden = fault.Needing(errors.New("the catalog "+catalog.ParentName+" is missing, or the caller may not see it; "+
+	"AWS tells only a data lake administrator which"), fault.NeedsAdmin)
 
 // Read looks at the catalog and at the registration, neither from a cache. Its error may be ErrHidden.
 func (svc *Service) Read(ctx context.Context) (Status, error) {

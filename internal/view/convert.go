@@ -82,7 +82,8 @@ func (s *Service) convert(ctx context.Context, next resolved, current View) (*Ou
 		gone := fmt.Errorf("the old view is dropped with its grants and LF-tags, and could not be made again: %w", lost)
 		return nil, errors.Join(err, gone)
 	}
-	return nil, errors.Join(fmt.Errorf("the view has been made again as it was, because: %w", err), lost, s.restore(ctx, held, unseen, old.View))
+	err = fmt.Errorf("the new view could not be created, so the old one was made again as it was: %w", err)
+	return nil, errors.Join(err, lost, s.restore(ctx, held, unseen, old.View))
 }
 
 // restore gives a view that has just been made the governance that held has, unless unseen says why that could not be read.

@@ -140,7 +140,7 @@ func (s Settings) load(ctx context.Context) (aws.Config, error) {
 		return aws.Config{}, fmt.Errorf("loading the AWS configuration: %w", err)
 	}
 	if cfg.Region == "" {
-		return aws.Config{}, errors.New("no AWS Region: set region in the provider block, or AWS_REGION")
+		return aws.Config{}, errors.New("no AWS Region: set AWS_REGION, region in the provider block, or --region for the lakehouse command")
 	}
 	if cfg.AppID == "" {
 		cfg.AppID = s.AppID

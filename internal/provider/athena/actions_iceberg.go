@@ -61,7 +61,7 @@ func vacuumAction() tfkit.Action[vacuumActionModel] {
 		},
 		Plan: func(ctx context.Context, call *tfkit.Call, m vacuumActionModel) {
 			planUpkeep(ctx, call, m.targetModel, upkeep.Job{Vacuum: m.step()})
-			warnOfUnknownRetention(call.Report, m.MaxAgeSeconds, m.MinSnapshots)
+			warnOfUnknownRetention(m.about(call.Report), m.MaxAgeSeconds, m.MinSnapshots)
 		},
 		Invoke: func(ctx context.Context, call *tfkit.Call, m vacuumActionModel, progress func(string)) {
 			invokeUpkeep(ctx, call, m.targetModel, upkeep.Job{Vacuum: m.step(), Progress: progress})

@@ -166,7 +166,8 @@ func deleteStatement(ctx context.Context, op *tfkit.Operation[statementModel]) {
 		// destroy_sql undoes sql, so it must neither race it nor follow its failure.
 		succeeded, err := op.AWS.Athena.Succeeded(ctx, statement, token)
 		if err != nil {
-			op.Error("Cannot confirm Athena statement", err)
+			op.Error("Cannot confirm Athena statement", err,
+				"It is not known whether sql succeeded, so destroy_sql was not run. Fix that error and destroy again.")
 		}
 		if !succeeded {
 			return
@@ -186,7 +187,7 @@ func runStatement(
 	execution, err := call.AWS.Athena.Resume(ctx, statement, token)
 	if unconfirmed, ok := errors.AsType[*athena.Unconfirmed](err); ok {
 		call.Error("Cannot confirm Athena statement", err,
-			"The statement may have run. Apply again once that error is cured: "+
+			"The statement may have run. Fix that error and apply again: "+
 				"the provider will follow the same run, and starts another only if that one failed.")
 		return tfkit.StringOrNull(execution.ID), types.StringValue(unconfirmed.Token.String())
 	}

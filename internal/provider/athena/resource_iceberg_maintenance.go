@@ -94,7 +94,7 @@ func maintenanceResource() tfkit.Resource[maintenanceModel] {
 
 func validateMaintenance(_ context.Context, report tfkit.Report, config maintenanceModel) {
 	if config.Optimize.IsNull() && config.Vacuum.IsNull() {
-		report.On("optimize").Errorf("Nothing to do", "Set optimize = {}, vacuum = {} or both.")
+		report.On("optimize").Errorf("Missing optimize or vacuum", "Set optimize = {}, vacuum = {} or both.")
 	}
 }
 
@@ -111,7 +111,7 @@ func planMaintenance(ctx context.Context, p *tfkit.Plan[maintenanceModel]) {
 	}
 	m.Rounds, m.BytesScanned = types.Int64Unknown(), types.Int64Unknown()
 	planUpkeep(ctx, p.Call, m.targetModel, m.steps(ctx, p.Report))
-	warnOfUnknownRetention(p.Report, m.Vacuum)
+	warnOfUnknownRetention(m.about(p.Report), m.Vacuum)
 }
 
 // applyMaintenance records nothing after a failure, so that the next apply goes on with the work.

@@ -77,7 +77,7 @@ func TestAccIcebergMaintenance(t *testing.T) {
 	w.Write("upkeep.tf", maintenanceOf("table = \"orders\"\n "+both))
 	out := w.Apply()
 	acctest.Says(t, out, "Shorter retention ends time travel", "432000 seconds", "0 added, 1 changed, 0 destroyed")
-	if strings.Contains(out, "proves nothing") {
+	if strings.Contains(out, "Cannot confirm that VACUUM") {
 		t.Errorf("the permission check did not run:\n%s", out)
 	}
 	expectDataFiles(t, env, 1)
@@ -95,7 +95,7 @@ func TestAccIcebergMaintenanceRefusals(t *testing.T) {
 	w.Write("upkeep.tf", maintenanceOf(`table = "orders"
   catalog  = "s3tablescatalog/analytics"
   optimize = { where = "id = 1; DROP TABLE orders" }`)+"resource \"lakehouse_iceberg_maintenance\" \"idle\" {\n database = \"a\"\n table = \"b\"\n}")
-	acctest.Says(t, w.Fail("plan"), "Invalid catalog", "S3 Tables", "maintenance attribute", "Invalid optimize.where", "Nothing to do")
+	acctest.Says(t, w.Fail("plan"), "Invalid catalog", "S3 Tables", "maintenance attribute", "Invalid optimize.where", "Missing optimize or vacuum")
 
 	w.Write("upkeep.tf", maintenanceOf("table = \"orders\"\n vacuum = { max_age_hours = 720, min_to_keep = 5 }"))
 	acctest.Says(t, w.Fail("plan"), "Unsupported argument", "`max_snapshot_age_seconds`", "`min_snapshots_to_keep`")
@@ -119,7 +119,7 @@ func TestAccIcebergMaintenanceRefusals(t *testing.T) {
 	acctest.Says(t, w.Fail("apply", "-auto-approve"), "Maintenance unfinished", "max_rounds (2)", "work remains")
 	env.Switch("upkeep_never_finishes", "none")
 	env.Inject(acctest.Fault{Kind: acctest.AccessDenied, Operation: "iam:SimulatePrincipalPolicy"})
-	acctest.Says(t, w.Apply(), "VACUUM's success proves nothing", "1 added, 0 changed, 0 destroyed")
+	acctest.Says(t, w.Apply(), "Cannot confirm that VACUUM may delete files", "1 added, 0 changed, 0 destroyed")
 	expectDataFiles(t, env, 1)
 
 	w.Write("upkeep.tf", `

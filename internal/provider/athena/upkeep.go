@@ -33,6 +33,14 @@ func (m targetModel) complete(call *tfkit.Call, job upkeep.Job) upkeep.Job {
 	return job
 }
 
+// about names the table in a report's summaries, if it is known.
+func (m targetModel) about(report tfkit.Report) tfkit.Report {
+	if !tfkit.Known(m.Database, m.Table) {
+		return report
+	}
+	return report.About("table " + glueName(m.Database) + "." + glueName(m.Table))
+}
+
 type optimizeModel struct {
 	Where types.String `tfsdk:"where"`
 }
@@ -119,16 +127,18 @@ func planUpkeep(ctx context.Context, call *tfkit.Call, m targetModel, steps upke
 		call.On("table").Error("Table cannot be maintained", preview.Unsuitable)
 		return
 	}
+	report := m.about(call.Report)
 	if preview.RetentionUnread != nil {
-		call.Warn("Present retention unknown", preview.RetentionUnread,
-			"If the table keeps snapshots for longer now, this VACUUM ends time travel to them.")
+		report.Warn("Cannot read the current snapshot retention", preview.RetentionUnread,
+			"If the table keeps snapshots for longer now, this VACUUM ends time travel to them. "+
+				"Check its vacuum_max_snapshot_age_seconds and vacuum_min_snapshots_to_keep before you apply.")
 	}
 	if preview.MayNotDelete != nil {
-		call.On("table").Warn("VACUUM will be refused", preview.MayNotDelete,
-			"Unless that changes first, the apply will stop before it runs any statement.")
+		report.On("table").Warn("VACUUM will be refused", preview.MayNotDelete,
+			"Allow the caller s3:DeleteObject there. Otherwise the apply will stop before it runs any statement.")
 	}
 	if steps.Vacuum != nil && steps.Vacuum.Shortens(preview.Retention) {
-		call.Warnf("Shorter retention ends time travel",
+		report.Warnf("Shorter retention ends time travel",
 			"VACUUM will keep only %s, in place of %s. Time travel and rollback to any other snapshot end for good. "+
 				"It also deletes files of that age which no snapshot refers to yet, "+
 				"so keep the age above the longest write to the table.",
@@ -167,7 +177,7 @@ func runUpkeep(ctx context.Context, call *tfkit.Call, m targetModel, steps upkee
 	case err != nil:
 		call.Error("Maintenance failed", err)
 	case result.Unverified != nil:
-		call.Warn("VACUUM's success proves nothing",
+		m.about(call.Report).Warn("Cannot confirm that VACUUM may delete files",
 			fmt.Errorf("could not fully check that the caller may s3:DeleteObject the files of %s: %w",
 				job.Table, result.Unverified),
 			"Without that permission VACUUM can succeed and delete nothing. "+

@@ -204,7 +204,7 @@ func checkedPolicy(limit int) []validator.String {
 
 func planRole(_ context.Context, p *tfkit.Plan[roleModel]) {
 	if p.Step != tfkit.Destroy && tfkit.IsSet(p.State.Boundary) && p.Planned.Boundary.IsNull() {
-		p.On("permissions_boundary").Warnf("Permissions boundary will be removed",
+		p.About("role "+p.State.Name.ValueString()).On("permissions_boundary").Warnf("Permissions boundary will be removed",
 			"Role %s will no longer be limited by %s. Set permissions_boundary to keep it.",
 			p.State.Name, p.State.Boundary.ValueString())
 	}
@@ -221,7 +221,7 @@ func createRole(ctx context.Context, op *tfkit.Operation[roleModel]) {
 			"The role is recorded as tainted, and the next apply replaces it.")
 	case err != nil:
 		op.Error("Cannot create role", fmt.Errorf("role %s: %w", role.Name, err),
-			"Nothing was left behind. Apply again once that is cured.")
+			"Nothing was left behind. Fix that error and apply again.")
 		return
 	}
 	op.Plan.ARN = types.StringValue(op.AWS.Roles.ARN(role))
@@ -277,8 +277,8 @@ func importRole(_ context.Context, op *tfkit.Operation[roleModel], id string) {
 		return
 	}
 	if parsed, err := arn.Parse(id); err == nil && parsed.AccountID != op.Scope().Account {
-		op.Errorf("Invalid import id", "The role is in account %s, but the provider works in %s.",
-			parsed.AccountID, op.Scope().Account)
+		op.Errorf("Invalid import id", "Role %s is in account %s, but the provider works in %s. "+
+			"Import it with a provider configuration for that account.", id, parsed.AccountID, op.Scope().Account)
 		return
 	}
 	op.State.Name = types.StringValue(id[strings.LastIndex(id, "/")+1:])

@@ -111,11 +111,11 @@ func readAccess(ctx context.Context, call *tfkit.Call, m *accessModel) {
 	report, err := m.evaluate(ctx, call, target)
 	switch {
 	case errors.Is(err, fault.ErrNotFound):
-		call.On("target").Error("Cannot evaluate access", err,
+		call.On("target").Error("Cannot evaluate access to "+target.String(), err,
 			"If this configuration makes it, name that resource in depends_on.")
 		return
 	case err != nil:
-		call.Error("Cannot evaluate access", err)
+		call.Error("Cannot evaluate access to "+target.String(), err)
 		return
 	}
 	warnAboutAccessReport(call.Report, target.String(), report)

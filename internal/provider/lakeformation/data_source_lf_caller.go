@@ -52,7 +52,7 @@ func readCaller(ctx context.Context, call *tfkit.Call, m *callerModel) {
 	}
 	// A caller who may not read its role is still told the ARN without a path.
 	arn, _ := iamsim.PrincipalARN(ctx, call.AWS.IAM, call.AWS.CallerARN)
-	call.On("require_admin").Errorf("The caller is no data lake administrator",
+	call.On("require_admin").Errorf("The caller is not a data lake administrator",
 		"This configuration needs one, and IAM rights alone do not make %s one. Add:\n\n"+
 			"resource \"lakehouse_lf_admin\" \"caller\" {\n  principal = %q\n}\n\n"+
 			"Apply it first, in a configuration of its own. Or name it in the depends_on of this data source "+

@@ -34,7 +34,7 @@ func refuseGap[M any](ctx context.Context, p *tfkit.Plan[M], gap session.AccessE
 	case fault.AccessDenied(err) || fault.NeedsOf(err).Has(fault.NeedsReadOnlyAdmin):
 		p.WarnOfOverlap("protection", gap.Clash, "The caller cannot tell what that would expose. "+tfkit.Detail(err))
 	case err != nil:
-		p.RefuseOverlap(gap.Clash, "What that would expose cannot be told. "+tfkit.Detail(err))
+		p.RefuseOverlap(gap.Clash, "The provider could not check what that would expose. "+tfkit.Detail(err))
 	case len(exposed) > 0:
 		p.RefuseOverlap(gap.Clash, "Meanwhile:\n\n"+access.Summarize(exposed))
 	}

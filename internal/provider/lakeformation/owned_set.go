@@ -126,7 +126,8 @@ func (s *ownedSet[M, T]) owned(report tfkit.Report, scope catalog.Scope, m M) (l
 	for _, id := range tfkit.Strings(m.Shared().Leftovers) {
 		leftover, err := s.parseLeftover(scope, id)
 		if err != nil {
-			report.On("leftovers").Errorf("Cannot read the state", "%s", tfkit.Detail(err))
+			report.On("leftovers").Errorf("Cannot read the state", "%s",
+				tfkit.Detail(err, "Remove the resource from the state and import it again."))
 		}
 		set = append(set, leftover...)
 	}
@@ -183,7 +184,7 @@ func (s *ownedSet[M, T]) read(ctx context.Context, op *tfkit.Operation[M]) {
 		return
 	}
 	switch held, drifted, err := s.refresh(op.AWS.LakeFormation, ctx, owned); {
-	case !found(op, s.noun, err):
+	case !found(op, s.noun+" on "+target.String(), err):
 	case len(held) == 0:
 		op.Remove()
 	case drifted:

@@ -57,7 +57,8 @@ func warnOfGains(
 		gains, err = askEach(objects, q, func(q access.Query) ([]access.Effect, error) { return call.AWS.Access.Gains(ctx, q) })
 	}
 	if err != nil {
-		call.Warn("Cannot tell whether the plan widens access", fmt.Errorf("%s: %w", what, err))
+		call.Warn("Cannot tell whether the plan widens access", fmt.Errorf("%s: %w", what, err),
+			"Check who would gain access before you apply, for example with lakehouse review.")
 		return
 	}
 	if len(gains) == 0 {
@@ -120,13 +121,14 @@ func planDeletion[M any](p *tfkit.Plan[M], noun string, clash session.Clash, obj
 	d, err := find()
 	switch {
 	case len(clash.Parts) == 0 && err != nil:
-		p.Warn("Cannot tell what else a deletion ends", fmt.Errorf("%s: %w", object, err))
+		p.Warn("Cannot tell what else a deletion ends", fmt.Errorf("%s: %w", object, err),
+			"Grants and assignments that depend on it are deleted too. Check for them before you apply.")
 	case len(clash.Parts) == 0:
 		if list := d.list(p.AWS.Overlap.GivesUp); list != "" {
 			p.Warnf("Deleting "+object+" ends what depends on it", "These end with it, wherever they were made:\n\n%s", list)
 		}
 	case err != nil:
-		p.RefuseOverlap(clash, "What would end with it cannot be told. "+tfkit.Detail(err))
+		p.RefuseOverlap(clash, "The provider could not check which grants and assignments would be deleted with it. "+tfkit.Detail(err))
 	case len(d.grants)+len(d.assignments) > 0:
 		p.RefuseOverlap(clash, "These would end with it:\n\n"+d.list(func([]string) bool { return false }))
 	default:

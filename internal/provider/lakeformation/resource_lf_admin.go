@@ -102,7 +102,7 @@ func createAdmin(ctx context.Context, op *tfkit.Operation[adminModel]) {
 		op.Error("Cannot read the data lake settings", err)
 	case lakeformation.RoleOf(settings, who) != lakeformation.NotAdmin:
 		op.AlreadyExists("Data lake "+op.Plan.describe(), string(who),
-			"Destroying the resource will then take that role away.")
+			"After the import, destroying the resource removes that administrator.")
 	case setAdmin(ctx, op.Call, op.Plan, op.Plan.role(), "Cannot add the administrator"):
 		op.Save(op.Plan)
 	}
@@ -134,14 +134,14 @@ func deleteAdmin(ctx context.Context, op *tfkit.Operation[adminModel]) {
 func setAdmin(ctx context.Context, call *tfkit.Call, m adminModel, role lakeformation.AdminRole, summary string) bool {
 	removed, err := call.AWS.LakeFormation.SetAdmin(ctx, m.principal(), role, m.RemoveDeletedAdmins.ValueBool())
 	for _, deleted := range removed {
-		call.Warnf("Removed a deleted administrator",
+		call.About(string(deleted)).Warnf("Removed a deleted administrator",
 			"%s no longer exists, and blocked every change to the data lake settings.", deleted)
 	}
 	switch {
 	case err == nil:
 	case errors.Is(err, lakeformation.ErrUnverified) && role != lakeformation.NotAdmin:
 		// Failing here would leave an administrator that no state knows of.
-		call.Warn("Cannot read the administrator back", err, "It is recorded in state, and the next plan checks it.")
+		call.About(string(m.principal())).Warn("Cannot read the administrator back", err, "It is recorded in state, and the next plan checks it.")
 	default:
 		call.Error(summary, fmt.Errorf("%s: %w", m.describe(), err))
 		return false

@@ -206,7 +206,7 @@ func readFilter(ctx context.Context, op *tfkit.Operation[filterModel]) {
 		return
 	}
 	actual, err := op.AWS.LakeFormation.Filter(ctx, recorded.Target())
-	if !found(op, "data filter", err) {
+	if !found(op, recorded.Target().String(), err) {
 		return
 	}
 	// A move cannot know whether the catalog id that it brings is the provider's own account.

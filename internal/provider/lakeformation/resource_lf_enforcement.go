@@ -165,7 +165,7 @@ func createEnforcement(ctx context.Context, op *tfkit.Operation[enforcementModel
 			return
 		}
 		// Failing would taint the resource, and replacing it could reopen what has just been closed.
-		op.Warn("The enforcement is not finished", err,
+		op.About(e.Target.String()).Warn("The enforcement is not finished", err,
 			"What open_to_iam lists may still be open to IAM. Apply again to close it.")
 	}
 	removedOpenings.Set(ctx, op.Call, e.Past.Removed.Plus(outcome.Removed))
@@ -207,7 +207,7 @@ func readEnforcement(ctx context.Context, op *tfkit.Operation[enforcementModel])
 	closedTables.Set(ctx, op.Call, past.Seeing(target, open))
 	role, err := op.AWS.LakeFormation.AdminRoleOf(ctx, principal.ID(op.AWS.CallerARN))
 	if err == nil && role == lakeformation.NotAdmin {
-		op.Warnf("The enforcement on "+target.String()+" may have drifted unseen",
+		op.Warnf("Cannot check all of the enforcement on "+target.String()+" for drift",
 			"The caller is not a data lake administrator, so AWS shows it only some tables and grants. "+
 				"A lakehouse_lf_admin with read_only = true is enough to see them all.")
 	}

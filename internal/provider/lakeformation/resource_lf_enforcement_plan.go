@@ -113,7 +113,7 @@ func planRetarget(ctx context.Context, p *tfkit.Plan[enforcementModel], e enforc
 	refuseReopening(p, p.AWS.Overlap.GiveUp(enforcedAround(p, reopened), nil, false))
 	if follows, _ := p.AWS.Enforcement.FollowsNamespace(ctx, e); follows {
 		p.Warnf("Nothing is restored on "+e.Past.Target.String(), "The new target has no tables of its own, "+
-			"so it is taken for the same namespace under a new name, and the tables stay closed. "+
+			"so the provider assumes that the namespace is being renamed, and the tables stay closed. "+
 			"If this apply gives it a table of its own first, restore_on_destroy reopens these to IAM instead:%s",
 			lfschema.ListSome(reopened.Names()))
 		return

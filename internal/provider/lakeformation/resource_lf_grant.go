@@ -167,7 +167,8 @@ func planGrant(ctx context.Context, p *tfkit.Plan[grantModel]) {
 	demoted := lfschema.Permissions(p.State.Grantable).Minus(lfschema.Permissions(p.Planned.Grantable))
 	if kept := demoted.Intersect(lfschema.Permissions(p.Planned.Permissions)); len(kept) > 0 {
 		p.On("grantable").Warnf("Removing a grant option may interrupt access",
-			"If AWS will not revoke the option alone, %s is revoked and granted again in the next request.", kept)
+			"If AWS will not revoke the option alone, %s is revoked and granted again in the next request. "+
+				"Queries that need it can fail in between.", kept)
 	}
 }
 
@@ -214,7 +215,8 @@ func reconcileGrants(ctx context.Context, call *tfkit.Call, from, to []lakeforma
 	if len(outcome.Implicit) > 0 {
 		call.Warnf("Access remains without the grant",
 			"AWS still lists %s, with no grant behind it that could be revoked. Data lake administrators, "+
-				"an object's creator, and holders of ALL or of a wider grant have permissions implicitly.",
+				"an object's creator, and holders of ALL or of a wider grant have permissions implicitly. "+
+				"The lakehouse_lf_access data source shows who can reach a table, and why.",
 			lakeformation.List(outcome.Implicit))
 	}
 	return outcome.Held, err

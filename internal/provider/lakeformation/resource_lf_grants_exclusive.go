@@ -230,7 +230,8 @@ func revokeUndeclared(ctx context.Context, op *tfkit.Operation[exclusiveModel]) 
 		var held []lakeformation.Grant
 		held, err = reconcileGrants(ctx, op.Call, slices.Concat(strays.Undeclared, strays.Beside), strays.Beside)
 		if left := lakeformation.CommonGrants(held, strays.Undeclared); err == nil && len(left) > 0 {
-			op.On("grants").Warnf("Grants that are not listed stay", "Another resource of this apply makes these. List them in grants:\n\n%s", listOf(left))
+			op.About(c.Target.String()).On("grants").Warnf("Grants that are not listed stay",
+				"Another resource of this apply makes these. List them in grants:\n\n%s", listOf(left))
 		}
 	}
 	if err != nil {

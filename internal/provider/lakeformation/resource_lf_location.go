@@ -198,7 +198,7 @@ func readLocation(ctx context.Context, op *tfkit.Operation[locationModel]) {
 		return
 	}
 	actual, err := op.AWS.LakeFormation.Registration(ctx, recorded.ARN)
-	if !found(op, "location", err) {
+	if !found(op, "location "+tfkit.Trimmed(m.Location), err) {
 		return
 	}
 	if actual.RoleARN != recorded.RoleARN {

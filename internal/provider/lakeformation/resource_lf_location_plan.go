@@ -103,7 +103,7 @@ func checkLeavingHybrid(ctx context.Context, p *tfkit.Plan[locationModel]) {
 	closing := leavingHybrid(arn)
 	lockout, err := p.AWS.Enforcement.LeavingHybrid(ctx, arn, lfschema.Consent(p.Call, accepted), true)
 	if accepted.IsNull() {
-		report.Warnf("Leaving hybrid mode can lock principals out", "%s%s\n\n"+
+		report.About(lakeformation.ShortLocation(arn)).Warnf("Leaving hybrid mode can lock principals out", "%s%s\n\n"+
 			"Set accept_lockout_of, even to an empty list, to stop the change if it locks out anybody else.",
 			closing.Afterwards, lfschema.Paragraph(access.Summarize(lockout.ShutOut)))
 		lockout.ShutOut = nil

@@ -160,7 +160,8 @@ func warnOfShutOut(ctx context.Context, call *tfkit.Call, target lakeformation.T
 	}
 	switch losses, err := describeLockouts(ctx, call.AWS.Access, target, joining); {
 	case err != nil:
-		call.Warn("Cannot tell whom the opt-in will shut out", err)
+		call.About(target.String()).Warn("Cannot tell whom the opt-in will shut out", err,
+			"Once opted in, a principal has only what Lake Formation grants it. Check that each has a grant before you apply.")
 	case losses != "":
 		call.On("principals").Warnf("The opt-in will shut principals out of "+target.String(),
 			"Once opted in, a principal has only what Lake Formation grants it. With the grants that exist now:\n\n%s\n\n"+
@@ -201,7 +202,7 @@ func keepOptIns(ctx context.Context, call *tfkit.Call, from, to []lakeformation.
 	kept := call.AWS.Governance.OptInsToKeep(ctx, from, to)
 	if len(kept) > 0 {
 		call.On("target").Warnf("The opt-ins on "+kept[0].Target.String()+" stay in force",
-			"The new target has no tables of its own, so it is taken for the same namespace under a new name. "+
+			"The new target has no tables of its own, so the provider assumes that the namespace is being renamed. "+
 				"Its tables would be open to IAM until they have moved.\n\n"+
 				"If the old namespace is to stay, import these opt-ins afterwards and destroy them.")
 	}

@@ -180,7 +180,7 @@ func createTag(ctx context.Context, op *tfkit.Operation[tagModel]) {
 
 func readTag(ctx context.Context, op *tfkit.Operation[tagModel]) {
 	actual, err := op.AWS.LakeFormation.TagValues(ctx, op.State.key())
-	if found(op, "LF-tag", err) {
+	if found(op, op.State.describe(), err) {
 		op.Save(op.State.holding(op.State.values(), actual))
 	}
 }
@@ -220,7 +220,7 @@ func importTag(ctx context.Context, op *tfkit.Operation[tagModel], id string) {
 	}
 	values, err := op.AWS.LakeFormation.TagValues(ctx, key)
 	if err != nil {
-		op.Error("Cannot import the LF-tag", err)
+		op.Error("Cannot import the LF-tag "+key, err)
 		return
 	}
 	m := newTagModel(lakeformation.Fold(key), values)

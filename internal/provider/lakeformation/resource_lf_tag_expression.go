@@ -113,7 +113,7 @@ func planExpression(ctx context.Context, p *tfkit.Plan[expressionModel]) {
 	case p.Step == tfkit.Destroy:
 		subject, deleted = p.State, p.State.describe()
 	case p.Step == tfkit.Update && p.Changed("tags") && tfkit.Known(p.Planned.Tags):
-		p.On("tags").Warnf("Every grant on this expression changes with it",
+		p.About(p.State.describe()).On("tags").Warnf("Every grant on this expression changes with it",
 			"Whoever holds a grant on %q will at once reach what is tagged %s, in place of %s.",
 			p.State.name(), p.Planned.expression().Tags.Fold(), p.State.expression().Tags.Fold())
 	}
@@ -153,7 +153,7 @@ func createExpression(ctx context.Context, op *tfkit.Operation[expressionModel])
 func readExpression(ctx context.Context, op *tfkit.Operation[expressionModel]) {
 	m, recorded := op.State, op.State.expression()
 	actual, err := op.AWS.LakeFormation.Expression(ctx, recorded.Name)
-	if !found(op, "tag expression", err) {
+	if !found(op, op.State.describe(), err) {
 		return
 	}
 	if !actual.Tags.Equal(recorded.Tags) {

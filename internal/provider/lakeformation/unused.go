@@ -28,8 +28,8 @@ func (find usage[M]) ifUnused() tfkit.Condition {
 func (find usage[M]) guard(remove func(context.Context, *tfkit.Operation[M])) func(context.Context, *tfkit.Operation[M]) {
 	return func(ctx context.Context, op *tfkit.Operation[M]) {
 		if op.ReplacedOnUnknown(ctx) && !find.isUnused(ctx, op.Call, op.State) {
-			op.Errorf("Object may be in use now", "The plan replaced it for a value that was unknown, because no grant "+
-				"or assignment used it. That is no longer certain, so it is kept. Plan again.")
+			op.Errorf("Object may be in use now", "The plan was to replace %s, because an argument was unknown and no grant "+
+				"or assignment used it. One may use it now, so it was not deleted. Plan again.", op.Describe())
 			return
 		}
 		remove(ctx, op)

@@ -70,7 +70,7 @@ func (c Closing) Refused(report tfkit.Report, err error) bool {
 		report.Errorf(c.Change+" would lock principals out", "%s\n\nNothing was changed. %s%s",
 			access.Summarize(l.ShutOut), c.Cure, tfkit.WithAdvice(gaps, l.Needs))
 	default:
-		report.Errorf("Cannot tell who would lose access",
+		report.Errorf("Cannot tell who would lose access to "+c.Of,
 			"%s\n\nNothing was changed. "+`To go ahead without knowing, set accept_lockout_of = ["*"].`,
 			tfkit.WithAdvice(access.Lines(l.Blind), l.Needs))
 	}

@@ -79,7 +79,7 @@ func (c container) String() string { return c.noun + " " + c.name }
 
 func (c container) keepCure() string {
 	return fmt.Sprintf("The %s's force_destroy does not override that, and deletes no table. "+
-		"Keep the %[1]s, with untaint if it is tainted.", c.noun)
+		"Keep the %[1]s; if it is tainted, run terraform untaint on it.", c.noun)
 }
 
 // record adds to what this plan knows of the container, and refuses a plan that empties it of a protected table.
@@ -91,7 +91,7 @@ func (c container) record(ctx context.Context, call *tfkit.Call, change func(*se
 	if plan.Emptied && plan.ProtectedTable != "" {
 		call.Errorf("Table is protected from deletion",
 			"This plan deletes or replaces the %s, whose force_destroy would delete the table %s, "+
-				"and that table has deletion_protection. Keep the %s, with untaint if it is tainted. "+
+				"and that table has deletion_protection. Keep the %s; if it is tainted, run terraform untaint on it. "+
 				"Or, to lose the table, apply deletion_protection = false on it first.", c, plan.ProtectedTable, c.noun)
 	}
 }
@@ -123,6 +123,6 @@ func (c container) planEmptying(
 	if errors.Is(err, tablestore.ErrProtectionUnknown) {
 		call.Warn("The apply may be unable to empty "+c.String(), err, needs)
 	}
-	call.Warnf(strings.ToUpper(c.noun[:1])+c.noun[1:]+" will be emptied",
+	call.About(c.name).Warnf(strings.ToUpper(c.noun[:1])+c.noun[1:]+" will be emptied",
 		"force_destroy is set, so destroying %s deletes %s. %s", c, what, fate)
 }

@@ -77,7 +77,8 @@ func emitTables(ctx context.Context, q *tfkit.Query[tableModel], tables iter.Seq
 		}
 		switch {
 		case mayBeDenied && fault.AccessDenied(err):
-			q.Warn("Tables of the default catalog are left out", err)
+			q.Warn("Tables of the default catalog are left out", err,
+				"To list them too, allow the caller glue:GetDatabases and glue:GetTables.")
 		case err != nil:
 			q.Error("Cannot list tables", err, tableCure(err)...)
 			return false

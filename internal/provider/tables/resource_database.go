@@ -123,7 +123,8 @@ const nextDatabaseKey tfkit.Private[string] = "successor"
 
 func planDatabase(ctx context.Context, p *tfkit.Plan[databaseModel]) {
 	if p.Step != tfkit.Create && p.Step != tfkit.Destroy && p.State.TagsAll.IsNull() {
-		p.Errorf("Database has not been read yet", "The database %s has just moved here. Plan once without -refresh=false.",
+		p.Errorf("Database has not been read yet",
+			"A moved block has just brought database %s from another resource type. Plan once without -refresh=false.",
 			p.State.Name.ValueString())
 		return
 	}
@@ -228,7 +229,7 @@ func createDatabase(ctx context.Context, op *tfkit.Operation[databaseModel]) {
 		return
 	case err != nil:
 		// An error would taint the database, which its tables would then keep from being replaced.
-		op.Warn("Database "+d.Name+" was created, but not finished", err, "Its tables start as asked. Apply again to finish it.")
+		op.Warn("Database "+d.Name+" was created, but not finished", err, "Its default permissions for new tables are set. Apply again to finish it.")
 	}
 	m.setPlace(op.Scope())
 	op.Save(m)
@@ -298,7 +299,8 @@ func deleteDatabase(ctx context.Context, op *tfkit.Operation[databaseModel]) {
 func importDatabase(_ context.Context, op *tfkit.Operation[databaseModel], id string) {
 	in, name, err := op.Scope().ParseDatabaseID(id)
 	if err == nil && in != op.Scope().Default() {
-		err = fmt.Errorf("the database is in account %s, but the provider works in %s", in.Account, op.Scope().Account)
+		err = fmt.Errorf("the database is in account %s, but the provider works in %s; "+
+			"use a provider configuration for that account", in.Account, op.Scope().Account)
 	}
 	if err != nil {
 		op.Error("Invalid import id", err)

@@ -116,13 +116,13 @@ func createTable(ctx context.Context, op *tfkit.Operation[tableModel]) {
 		return
 	case err != nil:
 		// An error would taint the table, and deletion_protection would then refuse its replacement for ever.
-		op.Warn("Table created, but not finished", err, "The table is in the state. Apply again to finish it.")
+		op.About(m.label()).Warn("Table created, but not finished", err, "The table is in the state. Apply again to finish it.")
 	}
 
 	if !takeOverGovernance(ctx, op.Call, table.Ref, shape) {
 		return
 	}
-	warnIfUntagged(op.Report, table.Untagged)
+	warnIfUntagged(op.About(m.label()), table.Untagged)
 	m.setPlace(op.Scope(), table.Ref)
 	m.setFiles(table.Metadata)
 	m.fillJobs(ctx, op.Call, table)

@@ -198,15 +198,16 @@ func planEmptying(ctx context.Context, call *tfkit.Call, arn types.String) {
 }
 
 func warnOfBucketSettings(p *tfkit.Plan[bucketModel]) {
+	report := p.About("table bucket " + p.State.Name.ValueString())
 	if p.Changed("kms_key_arn") {
-		p.On("kms_key_arn").Warnf("Existing tables keep their encryption",
+		report.On("kms_key_arn").Warnf("Existing tables keep their encryption",
 			"A table's encryption is fixed when it is created, so this change applies to new tables only. "+
 				"Keep any old key enabled while tables use it.")
 	}
 	before := cmp.Or(p.State.cleanup(), &s3tables.DefaultCleanup)
 	after := cmp.Or(p.Planned.cleanup(), &s3tables.DefaultCleanup)
 	if tfkit.Known(p.Planned.Maintenance) && after.DeletesSooner(*before) {
-		p.On("maintenance").Warnf("Unreferenced files will be deleted sooner",
+		report.On("maintenance").Warnf("Unreferenced files will be deleted sooner",
 			"S3 Tables will mark files that no snapshot refers to after %d days, and delete them for good %d days later. "+
 				"That includes files which are already that old.", after.UnreferencedDays, after.NonCurrentDays)
 	}
@@ -227,7 +228,7 @@ func createBucket(ctx context.Context, op *tfkit.Operation[bucketModel]) {
 		return
 	case errors.Is(err, s3tables.ErrUnfinished):
 		// An error would taint the bucket, and replacing it would lock its name.
-		op.Warn("Table bucket settings not applied", fmt.Errorf("%s: %w", id.Bucket, err),
+		op.About(id.Bucket).Warn("Table bucket settings not applied", err,
 			"The next plan shows what is missing, and the next apply sets it.")
 	case err != nil:
 		op.Error("Cannot create table bucket", inBucket(id, err))
@@ -299,8 +300,8 @@ func deleteBucket(ctx context.Context, op *tfkit.Operation[bucketModel]) {
 		return
 	}
 	if op.State.ForceDestroy.ValueBool() && op.ReplacedOnUnknown(ctx) && !holdsNoTables(ctx, op.Call, op.State.ARN, "") {
-		op.Errorf("Table bucket is no longer empty", "The plan replaced table bucket %s for a name that was unknown, "+
-			"because it held no table. It may hold one now, so it is kept. Plan again.", id.Bucket)
+		op.Errorf("Table bucket is no longer empty", "The plan was to replace table bucket %s, because its name was unknown "+
+			"and it held no table. It may hold one now, so it was not deleted. Plan again.", id.Bucket)
 		return
 	}
 	switch err := op.AWS.Buckets.Delete(ctx, id, op.State.ForceDestroy.ValueBool()); {

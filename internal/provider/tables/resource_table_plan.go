@@ -77,7 +77,7 @@ func planTable(ctx context.Context, p *tfkit.Plan[tableModel]) {
 				"in %s go with the table. They cannot be recovered, unless the bucket keeps versions.", p.State.Location.ValueString())
 		}
 	case p.Step != tfkit.Create && p.State.Columns.IsNull():
-		p.Errorf("Table has not been read yet", "The table %s has just moved here, and its schema is not known. "+
+		p.Errorf("Table has not been read yet", "A moved block has just brought table %s from another resource type, and its schema is not known. "+
 			"Plan once without -refresh=false.", p.State.label())
 	case p.Step == tfkit.Replace && isProtected(p):
 		p.On(p.Replacing()[0]).Errorf("Table is protected from replacement",
@@ -234,7 +234,7 @@ func (p *tablePlanner) planShape(state *tableModel) {
 	table := p.record.Metadata
 	if definition.Properties[iceberg.FormatVersionProperty] == "3" && (table == nil || table.FormatVersion < 3) {
 		// https://docs.aws.amazon.com/prescriptive-guidance/latest/apache-iceberg-on-aws/table-spec-v3.html
-		p.On("properties").Key(iceberg.FormatVersionProperty).Warnf("Athena cannot read Iceberg format version 3",
+		p.aboutTable().On("properties").Key(iceberg.FormatVersionProperty).Warnf("Athena cannot read Iceberg format version 3",
 			"Athena can neither query nor write table %s in that format, and a table cannot go back to version 2. "+
 				"Go on only if every engine that uses the table supports version 3.", p.Planned.label())
 	}
@@ -249,10 +249,10 @@ func (p *tablePlanner) planShape(state *tableModel) {
 	}
 	change, err := iceberg.Diff(table, definition)
 	if problems, ok := errors.AsType[iceberg.Problems](err); ok {
-		reportProblems(p.Report, tfkit.Report.Errorf, problems)
+		reportProblems(p.aboutTable(), tfkit.Report.Errorf, problems)
 		return
 	}
-	reportProblems(p.Report, tfkit.Report.Warnf, change.Warnings)
+	reportProblems(p.aboutTable(), tfkit.Report.Warnf, change.Warnings)
 	if len(change.Steps) > 0 {
 		p.steps = append(p.steps, change.Steps.String())
 	}
@@ -312,9 +312,9 @@ func (p *tablePlanner) planUpkeep(ctx context.Context) {
 	}
 	edited := p.Step == tfkit.Create || p.Changed("maintenance", "properties", "sort_by")
 	for _, o := range obstacles(upkeep) {
-		at, say := p.On("maintenance"), severity(tfkit.Report.Warnf)
+		at, say := p.aboutTable().On("maintenance"), severity(tfkit.Report.Warnf)
 		if _, ours := declared[o.Property]; ours {
-			at = p.On("properties").Key(o.Property)
+			at = p.aboutTable().On("properties").Key(o.Property)
 		}
 		if o.Blocks(edited, declared) {
 			say = tfkit.Report.Errorf
@@ -332,4 +332,12 @@ func (p *tablePlanner) announce() {
 	if len(paragraphs) > 0 {
 		p.Warnf("Table "+p.State.label()+" will change in place", "%s", strings.Join(paragraphs, "\n\n"))
 	}
+}
+
+// aboutTable names the table in the summaries that follow, if its name is known.
+func (p *tablePlanner) aboutTable() tfkit.Report {
+	if !tfkit.Known(*p.Planned.parent(), p.Planned.Name) {
+		return p.Report
+	}
+	return p.About("table " + p.Planned.label())
 }

@@ -161,7 +161,7 @@ func takeOverGovernance(ctx context.Context, call *tfkit.Call, ref tablestore.Re
 	recordGovernance(ctx, call, name, outcome)
 	if err != nil {
 		// An error would taint the table, and the next plan would know nothing of what is owed.
-		call.Warn("Table "+name+" is not governed as before yet", err, "Apply again to finish it.")
+		call.Warn("The access settings of table "+name+" are not all restored", err, "Apply again to finish it.")
 	}
 	return true
 }

@@ -73,13 +73,14 @@ func warnOfFailingJobs(report tfkit.Report, state tableModel, planned tablestore
 		subject := "The " + job + " job of table " + state.label()
 		switch tablestore.JobState(status.ValueString()) {
 		case tablestore.Failed:
-			report.On("maintenance").Warnf(subject+" is failing", "Its last run failed: %s\n\nAWS tries again by itself once that is cured.", why)
+			report.On("maintenance").Warnf(subject+" is failing",
+				"Its last run failed: %s\n\nAWS tries again by itself once the cause is fixed.", why)
 		case tablestore.Suspended:
 			if planned[tablestore.CompactionEnabled] == "false" {
 				continue
 			}
 			report.On("maintenance").Warnf(subject+" is suspended", "Glue has stopped it after repeated failures. The last one: %s\n\n"+
-				"Cure that first. An apply then switches the job on again.", why)
+				"Fix that first. An apply then switches the job on again.", why)
 		default:
 		}
 	}

@@ -24,7 +24,7 @@ func validatePlace(report tfkit.Report, config tableFields) {
 	const choice = "Set bucket and namespace for an S3 table, or database for a table in the default catalog."
 	switch {
 	case tfkit.IsSet(config.Database) && (tfkit.IsSet(config.Bucket) || tfkit.IsSet(config.Namespace)):
-		report.On("database").Errorf("Table is in two places", "A table has no database beside a bucket or a namespace. %s", choice)
+		report.On("database").Errorf("Table is in two places", "database cannot be set together with bucket or namespace. %s", choice)
 	case config.Database.IsNull() && config.Bucket.IsNull():
 		report.On("bucket").Errorf("Missing required argument", "The table has no bucket and no database. %s", choice)
 	case config.Database.IsNull() && config.Namespace.IsNull():
@@ -83,7 +83,8 @@ func validateOptimizers(report tfkit.Report, config tableModel) {
 		report.Errorf("Missing required attribute", "%s", tfkit.WithAdvice("Glue runs a table's optimizers as a role of yours. "+
 			"Set maintenance.role_arn.", fault.NeedsGlueRole|fault.NeedsOptimizerPolicy))
 	case !role.IsNull() && !slices.ContainsFunc(jobs, func(job attr.Value) bool { return !job.IsNull() }):
-		report.Errorf("Maintenance names no job", "Glue runs nothing unasked. Add compaction = {}, snapshots = {} or orphan_files = {}.")
+		report.Errorf("Maintenance names no job",
+			"Glue runs only the jobs that maintenance lists. Add compaction = {}, snapshots = {} or orphan_files = {}.")
 	}
 	if hours := settings.Number(tablestore.SnapshotsMaxHours); hours%gluetables.HoursPerDay != 0 {
 		report.On(tablestore.Snapshots, "max_age_hours").Errorf("Invalid max_age_hours",

@@ -39,11 +39,12 @@ func taggingProtection(update tableOperation) tableOperation {
 		err := op.AWS.S3Tables.SetProtection(ctx, ref, is)
 		leftoverTagKey.Clear(ctx, op.Call)
 		if is {
-			warnIfUntagged(op.Report, err)
+			warnIfUntagged(op.About(op.Plan.label()), err)
 		} else if err != nil {
 			leftoverTagKey.Set(ctx, op.Call, true)
-			op.On("deletion_protection").Warn("Table may keep its protection tag", err,
-				"This resource can destroy the table all the same. Its bucket's force_destroy cannot while the tag is there.")
+			op.About(op.Plan.label()).On("deletion_protection").Warn("Table may keep its protection tag", err,
+				"This resource can destroy the table all the same. Its bucket's force_destroy cannot while the tag is there. "+
+					"The table's next change tries to remove it again.")
 		}
 	}
 }
@@ -79,8 +80,8 @@ func unlessProtected(remove tableOperation) tableOperation {
 			switch err := op.AWS.Tables.Of(ref.Table).CheckUnprotected(ctx, ref); {
 			case err == nil, refusedAsProtected(op.Report, err):
 			case fault.AccessDenied(err) && !op.State.inDatabase():
-				op.Warn("Table deleted without a look at its tags", err,
-					"With s3tables:ListTagsForResource, a table that another state protects is left alone.")
+				op.About(op.State.label()).Warn("Table deleted without checking its protection tag", err,
+					"Allow the caller s3tables:ListTagsForResource, so that a table that another state protects is not deleted.")
 			default:
 				op.Error("Cannot delete the table", err)
 			}
@@ -100,7 +101,7 @@ func refuseIfProtected(report tfkit.Report, state tableModel) {
 			"Deleting the table %s would %s, and deletion_protection is on. "+
 				"To delete it, apply deletion_protection = false first. "+
 				"To keep it but stop managing it, use a removed block with destroy = false.\n\n"+
-				"If create_before_destroy has left it deposed, neither reaches it. Then run terraform state rm with its "+
+				"If create_before_destroy has left it deposed, neither works. Then run terraform state rm with its "+
 				"address, which forgets its successor too, and import the table that is to stay.", state.label(), state.loss())
 	}
 }
@@ -110,8 +111,8 @@ func refuseIfHoldsData(ctx context.Context, call *tfkit.Call, ref tablestore.Ref
 	case err != nil:
 		call.Error("Cannot delete the table", err, tableCure(err)...)
 	case holds:
-		call.Errorf("Table is no longer empty", "The plan replaced table %s for a value that was unknown, "+
-			"because it was empty. It has been written to since, so it is kept. Plan again.", ref.Table)
+		call.Errorf("Table is no longer empty", "The plan was to replace table %s, because an argument was unknown "+
+			"and the table was empty. It has been written to since, so it was not deleted. Plan again.", ref.Table)
 	}
 }
 

@@ -89,7 +89,7 @@ func (c *Call) connect(ctx context.Context, report Report) bool {
 	}
 	switch aws, err := connector.Connect(ctx); {
 	case err != nil:
-		report.Error("Cannot connect to AWS", err)
+		report.Error("Cannot connect to AWS", err, "Check the provider's credentials, region and endpoints.")
 	case c.admits == nil || c.admits(ctx, aws.Scope):
 		c.AWS = aws
 	}

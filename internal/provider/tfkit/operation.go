@@ -33,6 +33,9 @@ func (op *Operation[M]) Save(state M) { op.saved = &state }
 // Remove takes the resource out of state, in a read that has found its object gone.
 func (op *Operation[M]) Remove() { op.removed = true }
 
+// Describe names the object that is in state, as [Resource.Describe] does.
+func (op *Operation[M]) Describe() string { return op.resource.Describe(op.State) }
+
 // Found reports whether a read succeeded. Only a definite not-found takes the
 // resource out of state; any other error is reported under summary.
 func (op *Operation[M]) Found(summary string, err error) bool {

@@ -283,10 +283,11 @@ func (p *Plan[M]) replace(ctx context.Context) {
 		return
 	}
 	for _, name := range unknown {
-		p.On(name).Warnf(capitalize(name+" not known until apply"),
-			"Replacing %s could lose data or access, so its %s is taken to stay the same. "+
-				"If it turns out to differ, the apply stops and leaves it as it is; plan again then. "+
-				"If a new one is meant, plan with -replace for it.", p.resource.Describe(p.State), name)
+		object := p.resource.Describe(p.State)
+		p.About(object).On(name).Warnf(capitalize(name+" not known until apply"),
+			"Replacing %s could lose data or access, so the provider assumes that its %s is unchanged. "+
+				"If it does change, the apply stops and deletes nothing; then plan again. "+
+				"To replace it on purpose, plan with -replace.", object, name)
 	}
 }
 

@@ -133,7 +133,7 @@ func TestPlanPass(t *testing.T) {
 		"an unknown name is taken to stay": {
 			state: `{"name":"a","id":"1"}`, config: `{"name":"?"}`,
 			want: `{"name":"?","id":"?"}`, step: tfkit.Update, changed: []string{"name"},
-			diagnostics: []string{"WARNING name: Name not known until apply"},
+			diagnostics: []string{"WARNING name: Name not known until apply (thing a)"},
 		},
 		"an unknown name beside a replacement": {
 			state: `{"name":"a","zone":"x","id":"1"}`, config: `{"name":"?","zone":"y"}`,
@@ -230,8 +230,8 @@ func TestAnUnknownPartOfAnArgumentIsTakenToStay(t *testing.T) {
 	members, _ := r.Attributes["members"].(tfkit.Argument)
 	members.Replaces = tfkit.Always
 	r.Attributes["members"] = members
-	got := start(t, r).plan(object{state: `{"members":["x"],"id":"1"}`}, `{"members":["?"]}`)
-	if got.expect(t, `{"members":["?"],"id":"?"}`, "WARNING members: Members not known until apply"); got.replacing != nil {
+	got := start(t, r).plan(object{state: `{"name":"a","members":["x"],"id":"1"}`}, `{"name":"a","members":["?"]}`)
+	if got.expect(t, `{"name":"a","members":["?"],"id":"?"}`, "WARNING members: Members not known until apply (thing a)"); got.replacing != nil {
 		t.Errorf("replaces %q", got.replacing)
 	}
 }

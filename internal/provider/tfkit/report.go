@@ -13,14 +13,21 @@ import (
 	"terraform-provider-lakehouse/internal/aws/fault"
 )
 
-const providerFault = "This is a fault in the provider; please report it."
+const (
+	providerFault = "This is a fault in the provider; please report it."
+	// deniedCure is for a denial of which nothing more is known.
+	deniedCure = "Check the caller's permissions. The provider's documentation lists those that each resource, " +
+		"data source and action needs."
+)
 
 // Report is the one way to make a diagnostic. A summary is short and names the
 // failed operation. Terraform prints only the first of the warnings that share
-// a summary, so a warning about one object names it there.
+// a summary, so a warning about one object names it there: see [Report.About].
 type Report struct {
 	diags *diag.Diagnostics
 	at    path.Path
+	// subject ends every summary.
+	subject string
 }
 
 // ReportTo reports into a response's diagnostics.
@@ -30,7 +37,16 @@ func ReportTo(diags *diag.Diagnostics) Report { return Report{diags: diags} }
 func Aside() Report { return ReportTo(new(diag.Diagnostics)) }
 
 // At points what follows at an attribute.
-func (r Report) At(at path.Path) Report { return Report{r.diags, at} }
+func (r Report) At(at path.Path) Report {
+	r.at = at
+	return r
+}
+
+// About names an object, such as "table sales.orders", after the summaries that follow.
+func (r Report) About(object string) Report {
+	r.subject = " (" + object + ")"
+	return r
+}
 
 // On points what follows at an attribute beneath the present one, by its nested names.
 func (r Report) On(names ...string) Report { return r.beneath(fault.Argument(names...)) }
@@ -65,22 +81,25 @@ func (r Report) Add(diags diag.Diagnostics) { r.diags.Append(diags...) }
 // message and request id, and cure says what to do next. If err blames an
 // argument, the diagnostic points at it, beneath the present attribute.
 func (r Report) Error(summary string, err error, cure ...string) {
-	r.beneath(fault.ArgumentOf(err)).add(diag.NewErrorDiagnostic(summary, Detail(err, cure...)))
+	if len(cure) == 0 && fault.AccessDenied(err) && !fault.HasCure(err) {
+		cure = []string{deniedCure}
+	}
+	r.beneath(fault.ArgumentOf(err)).add(diag.NewErrorDiagnostic(summary+r.subject, Detail(err, cure...)))
 }
 
 // Warn is Error for a failure that stops nothing.
 func (r Report) Warn(summary string, err error, cure ...string) {
-	r.beneath(fault.ArgumentOf(err)).add(diag.NewWarningDiagnostic(summary, Detail(err, cure...)))
+	r.beneath(fault.ArgumentOf(err)).add(diag.NewWarningDiagnostic(summary+r.subject, Detail(err, cure...)))
 }
 
 // Errorf reports an error that is written out in sentences.
 func (r Report) Errorf(summary, format string, args ...any) {
-	r.add(diag.NewErrorDiagnostic(summary, fmt.Sprintf(format, args...)))
+	r.add(diag.NewErrorDiagnostic(summary+r.subject, fmt.Sprintf(format, args...)))
 }
 
 // Warnf reports a warning that is written out in sentences.
 func (r Report) Warnf(summary, format string, args ...any) {
-	r.add(diag.NewWarningDiagnostic(summary, fmt.Sprintf(format, args...)))
+	r.add(diag.NewWarningDiagnostic(summary+r.subject, fmt.Sprintf(format, args...)))
 }
 
 // Invalid reports that the present attribute is not well formed.

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/aws/smithy-go"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-lakehouse/internal/acctest"
 	"terraform-provider-lakehouse/internal/aws/fault"
@@ -33,6 +36,34 @@ func TestAWarningIsNoFailure(t *testing.T) {
 	report.On("name").Invalid(errors.New("empty"))
 	if !report.Failed() {
 		t.Error("not failed after an error")
+	}
+}
+
+func TestAboutNamesTheObjectInTheSummary(t *testing.T) {
+	var diags diag.Diagnostics
+	tfkit.ReportTo(&diags).About("table sales.orders").At(path.Root("columns")).Index(1).Warnf("Rename has no effect", "Remove it.")
+	if got, want := diags[0].Summary(), "Rename has no effect (table sales.orders)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestADenialGetsOneCure(t *testing.T) {
+	denied := &smithy.GenericAPIError{Code: "AccessDeniedException", Message: "no"}
+	for name, test := range map[string]struct {
+		err     error
+		cure    []string
+		general bool
+	}{
+		"with none":         {err: denied, general: true},
+		"with the caller's": {err: denied, cure: []string{"Allow it."}},
+		"with its own":      {err: fault.Needing(denied, fault.NeedsAdmin)},
+		"another error":     {err: errors.New("broken")},
+	} {
+		var diags diag.Diagnostics
+		tfkit.ReportTo(&diags).Error("Cannot read", test.err, test.cure...)
+		if got := diags[0].Detail(); strings.Contains(got, "Check the caller's permissions") != test.general {
+			t.Errorf("%s: got %q", name, got)
+		}
 	}
 }
 

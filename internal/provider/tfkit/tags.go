@@ -107,7 +107,7 @@ func (p *Plan[M]) planTagsAll(ctx context.Context) {
 	maps.Copy(all, declared)
 	if len(all) > maxTags {
 		p.On(tagsName).Errorf("Too many tags",
-			"AWS allows %d tags on an object, the provider's default_tags included. Remove some.", maxTags)
+			"This resource would have %d tags, the provider's default_tags included, and AWS allows %d. Remove some.", len(all), maxTags)
 	}
 	values := make(map[string]tftypes.Value, len(all))
 	for key, value := range all {

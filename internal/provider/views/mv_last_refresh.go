@@ -48,6 +48,8 @@ func warnOfFailedRefresh(report tfkit.Report, state mvModel) {
 	if status, _ := last["status"].(types.String); status.ValueString() == mv.FailedRefresh {
 		why, _ := last["error"].(types.String)
 		report.Warnf("The last refresh of materialized view "+state.label()+" failed",
-			"%s\n\nIts readers get the rows of the refresh before.", tfkit.Sentence(cmp.Or(why.ValueString(), "AWS gave no reason")))
+			"%s\n\nReaders still get the rows of the last refresh that succeeded. Fix the cause, "+
+				"then refresh it with lakehouse_mv_refresh or wait for its schedule.",
+			tfkit.Sentence(cmp.Or(why.ValueString(), "AWS gave no reason")))
 	}
 }

@@ -87,7 +87,8 @@ func (m *mvModel) readLayout(ctx context.Context, call *tfkit.Call, view mv.View
 	layout, err := call.AWS.MaterializedViews.ReadLayout(ctx, view)
 	if err != nil {
 		call.Warn("Cannot read the layout of materialized view "+view.String(), err,
-			"To declare partition_by or properties then rebuilds the view, and a rebuild without them drops them.")
+			"The state therefore lacks its partition_by and properties. Declaring them rebuilds the view, "+
+				"and a rebuild without them drops them. To avoid both, fix that error and import the view again.")
 		return
 	}
 	texts := make([]string, len(layout.PartitionBy))

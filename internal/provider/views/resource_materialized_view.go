@@ -210,7 +210,7 @@ func createMV(ctx context.Context, op *tfkit.Operation[mvModel]) {
 		return
 	}
 	outcome, err := op.AWS.MaterializedViews.Create(ctx, spec)
-	warn(op.Report, outcome.Warnings)
+	warn(op.Report, spec.View.String(), outcome.Warnings)
 	switch {
 	case errors.Is(err, fault.ErrExists):
 		op.AlreadyExists("Materialized view "+spec.View.String(), op.Scope().TableID(spec.View))
@@ -254,7 +254,7 @@ func readMV(ctx context.Context, op *tfkit.Operation[mvModel]) {
 	case mv.OnlyJobLeft:
 		notesKey.Set(ctx, op.Call, now.Recorded.Notes)
 	case mv.Present:
-		warn(op.Report, now.Warnings)
+		warn(op.Report, name.String(), now.Warnings)
 		m.Query, m.Definer = tfkit.StringOrNull(now.Recorded.Query), tfkit.StringOrNull(now.Recorded.Definer)
 		m.IAMAccess = types.BoolPointerValue(now.Recorded.IAMAccess)
 		if now.Recorded.Schedule != before.Schedule {
@@ -286,7 +286,7 @@ func updateMV(ctx context.Context, op *tfkit.Operation[mvModel]) {
 		return
 	}
 	outcome, err := op.AWS.MaterializedViews.Update(ctx, from, to, notes.AccessOwed)
-	warn(op.Report, outcome.Warnings)
+	warn(op.Report, to.View.String(), outcome.Warnings)
 	if err != nil {
 		// The prior state stays, and the next refresh reads how far the change got.
 		fail(op.Report, "update", to.View, err)
@@ -311,7 +311,7 @@ func deleteMV(ctx context.Context, op *tfkit.Operation[mvModel]) {
 		return
 	}
 	warnings, err := op.AWS.MaterializedViews.Delete(ctx, spec, last)
-	warn(op.Report, warnings)
+	warn(op.Report, spec.View.String(), warnings)
 	if err != nil {
 		fail(op.Report, "drop", spec.View, err)
 	}

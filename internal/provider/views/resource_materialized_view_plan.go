@@ -29,7 +29,7 @@ func planMV(ctx context.Context, p *tfkit.Plan[mvModel]) {
 		update := mv.PlanUpdate(
 			from.spec(tfkit.Aside(), catalogOfAnyAccount), to.spec(tfkit.Aside(), catalogOfAnyAccount),
 			tfkit.Known(to.Query, to.Definer, to.Aliases, to.Managed, to.PartitionBy, to.Properties), notesKey.Get(ctx, p.Call))
-		warn(p.Report, update.Warnings)
+		warn(p.Report, p.State.label(), update.Warnings)
 		builds = update.Rebuilds
 		p.Planned.Columns, p.Planned.Location = from.Columns, from.Location
 		p.Planned.Sources, p.Planned.LastRefresh = from.Sources, from.LastRefresh
@@ -95,7 +95,7 @@ func planAccess(ctx context.Context, call *tfkit.Call, from *mvModel, to mvModel
 	}
 	after.Consent = lfschema.Consent(call, to.Accepted)
 	warnings, err := call.AWS.MaterializedViews.PlanAccess(ctx, before, after)
-	warn(call.Report, warnings)
+	warn(call.Report, after.View.String(), warnings)
 	if err != nil && !refuseExposure(call.Report, after.View, err) {
 		lfschema.WarnOfUnknownExposure(call.Report, "materialized view "+after.View.Database+"."+after.View.Name, err)
 	}

@@ -99,7 +99,7 @@ func (r refreshRequest) run(ctx context.Context, call *tfkit.Call, progress func
 		return mv.Refresh{}
 	}
 	refresh, err := call.AWS.MaterializedViews.Refresh(ctx, mv.RefreshRequest{View: view, Full: r.Full.ValueBool(), Progress: progress})
-	warn(call.Report, refresh.Warnings)
+	warn(call.Report, view.String(), refresh.Warnings)
 	if err != nil {
 		fail(call.Report, "refresh", view, err)
 	}

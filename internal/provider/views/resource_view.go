@@ -237,7 +237,8 @@ func deleteView(ctx context.Context, op *tfkit.Operation[viewModel]) {
 func importView(_ context.Context, op *tfkit.Operation[viewModel], id string) {
 	name, err := op.Scope().ParseTableID(id)
 	if err == nil && name.Catalog != op.Scope().Default() {
-		err = fmt.Errorf("the view is in account %s, but the provider works in %s", name.Catalog.Account, op.Scope().Account)
+		err = fmt.Errorf("the view is in account %s, but the provider works in %s; "+
+			"use a provider configuration for that account", name.Catalog.Account, op.Scope().Account)
 	}
 	if err != nil {
 		op.Error("Invalid import id", err)

@@ -26,7 +26,8 @@ func planView(ctx context.Context, p *tfkit.Plan[viewModel]) {
 	case p.Step == tfkit.Create && tfkit.Known(m.Database, m.Name):
 		nextViewKey.Set(ctx, p.Call, m.succession())
 	case p.Step != tfkit.Create && p.State.unread():
-		p.Errorf("View has not been read yet", "The view %s has just moved here. Plan once without -refresh=false.", p.State.label())
+		p.Errorf("View has not been read yet",
+			"A moved block has just brought view %s from another resource type. Plan once without -refresh=false.", p.State.label())
 		return
 	}
 	switch {
@@ -85,7 +86,7 @@ func planStaleness(ctx context.Context, p *tfkit.Plan[viewModel], spec view.Spec
 		p.Warnf("View "+name+" is stale", "The columns of its sources have changed since it was made, and Athena refuses "+
 			"to read such a view. It will be made again in place, and keeps its grants.")
 	case len(notes.Missing) > 0:
-		p.On("query").Warnf("View "+name+" reads what does not exist", "Its readers fail until %s is back, or its query is changed.",
+		p.On("query").Warnf("View "+name+" has a missing source", "Its readers fail until %s is back, or its query is changed.",
 			strings.Join(notes.Missing, " and "))
 		return false
 	default:
@@ -128,7 +129,8 @@ func previewDefiner(ctx context.Context, p *tfkit.Plan[viewModel], spec view.Spe
 	name := spec.Name.String()
 	for _, obstacle := range verdict.Obstacles {
 		if p.OthersChange() {
-			p.Warn("View "+name+" needs something that is not there yet", obstacle, "The apply fails here unless it has provided that by then.")
+			p.Warn("View "+name+" needs something that is not there yet", obstacle,
+				"If this plan provides it, name that resource in the view's depends_on. Otherwise the apply will fail.")
 		} else {
 			p.Error("AWS would refuse view "+name, obstacle)
 		}

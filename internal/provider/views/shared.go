@@ -142,7 +142,9 @@ func scheduleValue(schedule mv.Schedule) types.String {
 	return types.StringValue(schedule.String())
 }
 
-func warn(report tfkit.Report, warnings []mv.Warning) {
+// warn reports the warnings about a view, which is named as in "sales.totals".
+func warn(report tfkit.Report, view string, warnings []mv.Warning) {
+	report = report.About(view)
 	for _, w := range warnings {
 		report.Warnf(w.Summary, "%s", tfkit.WithAdvice(tfkit.Sentence(w.Detail), w.Needs))
 	}
