@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	readOperation = regexp.MustCompile(`^(GET |HEAD |Get|List|Describe|Search|Simulate|BatchGet|AssumeRole)`)
+	readOperation = regexp.MustCompile(`^(GET |HEAD |POST get|POST list|Get|List|Describe|Search|Simulate|BatchGet|AssumeRole)`)
 	// pollOperation follows work that writes in the background.
 	pollOperation = regexp.MustCompile(`^Get(JobRun|QueryExecution|MaterializedViewRefreshTaskRun)`)
 	namedPath     = regexp.MustCompile(`^/[A-Z]\w+$`)
