@@ -3,6 +3,7 @@ package lakeformation
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -19,6 +20,11 @@ const directObjects = 5
 // Row is a grant or an opt-in.
 type Row interface {
 	subject() (principal.ID, Target)
+}
+
+// RowsWhere is the rows whose principal and target pass a test.
+func RowsWhere[T Row](rows []T, keep func(principal.ID, Target) bool) []T {
+	return slices.DeleteFunc(slices.Clone(rows), func(r T) bool { return !keep(r.subject()) })
 }
 
 // listing is the rows of one object.

@@ -34,6 +34,15 @@ func (v Value) Decode(into any) error {
 	return err
 }
 
+// UnmarshalJSON keeps a part of a Value for later, known or not.
+func (v *Value) UnmarshalJSON(text []byte) error {
+	v.text = bytes.Clone(text)
+	return nil
+}
+
+// String is the value's JSON, which is equal for two values that are known to the same extent.
+func (v Value) String() string { return string(v.text) }
+
 // Before is the resource as it is now.
 func (r *Resource) Before() Value { return Value{r.Change.Before} }
 

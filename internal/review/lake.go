@@ -180,24 +180,6 @@ func (e edit) enforcement() error {
 	return nil
 }
 
-func (e edit) exclusive() error {
-	_, after, err := parsed(e, func(a struct {
-		Target  target
-		Grants  []grantArguments
-		Ignored []string `json:"ignore_principals"`
-	},
-	) (access.Exclusive, error) {
-		on, targetErr := e.target(a.Target)
-		declared, grantErr := e.grants(a.Grants)
-		ignored, ignoredErr := access.ParseConsent(e.scope.Account, a.Ignored)
-		return access.Exclusive{Target: on, Declared: declared, Ignored: ignored}, errors.Join(targetErr, grantErr, ignoredErr)
-	})
-	if after != nil {
-		e.step(last, *after)
-	}
-	return err
-}
-
 func (e edit) s3TablesCatalog() error {
 	before, after, err := sides[struct {
 		Mode          string           `json:"access_mode"`

@@ -45,8 +45,9 @@ type translator struct {
 	sharing *sharing.Service
 	report  *Report
 
-	steps   [phases][]access.Step
-	renames []rename
+	resources []*planfile.Resource
+	steps     [phases][]access.Step
+	renames   []rename
 	// ended are the tables, databases, filters and tags whose grants go with them.
 	ended []ending
 	// kept are the resources that govern something and do not change.
@@ -161,6 +162,7 @@ func (t *translator) translate(ctx context.Context, plan *planfile.Plan) error {
 			t.gap("%s: what an action does is not evaluated.", action.Address)
 		}
 	}
+	t.resources = plan.Resources
 	var first, others []*planfile.Resource
 	for _, r := range plan.Resources {
 		if handlerOf(r.Type) != nil {

@@ -103,10 +103,10 @@ func (s Share) key() string {
 // move changes the grants before the opt-ins, as AWS's guide does. What other shares may need too goes last.
 func (s *Service) move(ctx context.Context, held *Holdings, want Holdings) error {
 	ending := held.minus(want)
-	common := Holdings{
-		Grants: slices.DeleteFunc(slices.Clone(ending.Grants), func(g lakeformation.Grant) bool { return !isOnTag(g) }),
-		OptIns: slices.DeleteFunc(slices.Clone(ending.OptIns), func(o lakeformation.OptIn) bool { return o.Target.Kind != lakeformation.KindDatabase }),
+	onA := func(kind lakeformation.Kind) Holdings {
+		return ending.where(func(_ principal.ID, t lakeformation.Target) bool { return t.Kind == kind })
 	}
+	common := Holdings{onA(lakeformation.KindTag).Grants, onA(lakeformation.KindDatabase).OptIns}
 	own := held.minus(common)
 	err := s.moveGrants(ctx, &own, want.Grants)
 	if err == nil {

@@ -117,10 +117,7 @@ func (h Holdings) minus(other Holdings) Holdings {
 }
 
 func (h Holdings) where(keep func(principal.ID, lakeformation.Target) bool) Holdings {
-	return Holdings{
-		Grants: slices.DeleteFunc(slices.Clone(h.Grants), func(g lakeformation.Grant) bool { return !keep(g.Principal, g.Target) }),
-		OptIns: slices.DeleteFunc(slices.Clone(h.OptIns), func(o lakeformation.OptIn) bool { return !keep(o.Principal, o.Target) }),
-	}
+	return Holdings{lakeformation.RowsWhere(h.Grants, keep), lakeformation.RowsWhere(h.OptIns, keep)}
 }
 
 // inForce is what AWS has of h. It shares its reads.

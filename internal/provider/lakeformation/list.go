@@ -56,6 +56,23 @@ func (f listFilter) matcher(call *tfkit.Call) func(principal.ID, lakeformation.T
 	}
 }
 
+// listRows lists the grants or opt-ins that pass a filter, or reports why it cannot.
+func listRows[T lakeformation.Row](
+	ctx context.Context, call *tfkit.Call, f listFilter, what string, all func(context.Context) ([]T, error),
+) []T {
+	matches := f.matcher(call)
+	if call.Failed() {
+		return nil
+	}
+	rows, err := all(ctx)
+	if err != nil {
+		call.Error("Cannot list the "+what, err)
+		return nil
+	}
+	warnUnlessAdmin(ctx, call)
+	return lakeformation.RowsWhere(rows, matches)
+}
+
 func warnUnlessAdmin(ctx context.Context, call *tfkit.Call) {
 	if err := call.AWS.LakeFormation.RequireAdmin(ctx); err != nil {
 		call.Warn("The list may be incomplete", fmt.Errorf("AWS lists only what the caller may see: %w", err))

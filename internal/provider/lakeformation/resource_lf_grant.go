@@ -266,20 +266,13 @@ func grantList() tfkit.List[grantListModel, grantModel] {
 }
 
 func findGrants(ctx context.Context, q *tfkit.Query[grantModel], config grantListModel) {
-	matches := config.matcher(q.Call)
-	if q.Failed() {
-		return
-	}
-	grants, err := q.AWS.LakeFormation.AllGrants(ctx)
-	if err == nil && !config.IncludeImplicit.ValueBool() && config.Principal.IsNull() {
-		grants, err = q.AWS.LakeFormation.WithoutImplicit(ctx, grants)
-	}
-	if err != nil {
-		q.Error("Cannot list the grants", err)
-		return
-	}
-	warnUnlessAdmin(ctx, q.Call)
-	grants = slices.DeleteFunc(grants, func(g lakeformation.Grant) bool { return !matches(g.Principal, g.Target) })
+	grants := listRows(ctx, q.Call, config.listFilter, "grants", func(ctx context.Context) ([]lakeformation.Grant, error) {
+		grants, err := q.AWS.LakeFormation.AllGrants(ctx)
+		if err != nil || config.IncludeImplicit.ValueBool() || !config.Principal.IsNull() {
+			return grants, err
+		}
+		return q.AWS.LakeFormation.WithoutImplicit(ctx, grants)
+	})
 	for _, set := range lakeformation.GrantSets(grants) {
 		name := fmt.Sprintf("%s on %s for %s", set.Permissions, set.Target, namePrincipals(set.Principals))
 		if !q.Emit(name, newGrantModel(set.Target.Spec(q.Scope()), set)) {

@@ -240,17 +240,7 @@ func optInList() tfkit.List[listFilter, optInModel] {
 }
 
 func findOptIns(ctx context.Context, q *tfkit.Query[optInModel], config listFilter) {
-	matches := config.matcher(q.Call)
-	if q.Failed() {
-		return
-	}
-	optIns, err := q.AWS.LakeFormation.AllOptIns(ctx)
-	if err != nil {
-		q.Error("Cannot list the opt-ins", err)
-		return
-	}
-	warnUnlessAdmin(ctx, q.Call)
-	optIns = slices.DeleteFunc(optIns, func(o lakeformation.OptIn) bool { return !matches(o.Principal, o.Target) })
+	optIns := listRows(ctx, q.Call, config, "opt-ins", q.AWS.LakeFormation.AllOptIns)
 	for _, set := range lakeformation.OptInSets(optIns) {
 		name := fmt.Sprintf("%s on %s", namePrincipals(set.Principals), set.Target)
 		if !q.Emit(name, newOptInModel(set.Target.Spec(q.Scope()), set.Principals)) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -254,17 +253,7 @@ func shareList() tfkit.List[listFilter, shareModel] {
 }
 
 func findShares(ctx context.Context, q *tfkit.Query[shareModel], config listFilter) {
-	matches := config.matcher(q.Call)
-	if q.Failed() {
-		return
-	}
-	grants, err := q.AWS.LakeFormation.AllGrants(ctx)
-	if err != nil {
-		q.Error("Cannot list the shares", err)
-		return
-	}
-	warnUnlessAdmin(ctx, q.Call)
-	grants = slices.DeleteFunc(grants, func(g lakeformation.Grant) bool { return !matches(g.Principal, g.Target) })
+	grants := listRows(ctx, q.Call, config, "shares", q.AWS.LakeFormation.AllGrants)
 	for _, share := range sharing.SharesAmong(q.Scope().Account, grants) {
 		if !q.Emit(fmt.Sprintf("%s with %s", share.Target, namePrincipals(share.Recipients)), newShareModel(q.Scope(), share)) {
 			return
