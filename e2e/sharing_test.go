@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"terraform-provider-lakehouse/internal/acctest"
@@ -15,6 +16,14 @@ func TestAccSharingStack(t *testing.T) {
 	empty, receiver := objects(accounts...), pt.NewGlueLake(t, env.Partner())
 	const query = "SELECT * FROM partner_sales.orders ORDER BY id"
 	receiver.Sales.Database = "default"
+
+	plan := w.PlanJSON()
+	acctest.Says(t, strings.Join(strings.Fields(env.Lakehouse("review", plan)), " "), "+ gain account "+receiver.Account+" sales.orders")
+	theirs := strings.Join(strings.Fields(receiver.Lakehouse("review", plan)), " ")
+	acctest.Says(t, theirs, "+ gain role/analyst "+env.Account+".sales.orders SELECT", "lakehouse_table.orders: it is in another account")
+	if strings.Contains(theirs, "role/admin") {
+		t.Errorf("the receiver's review takes the owner's resources for its own: %s", theirs)
+	}
 
 	w.Apply()
 	receiver.ExpectResult("analyst", query, "1,a@example.com,120 2,b@example.com,80")

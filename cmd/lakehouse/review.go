@@ -62,7 +62,7 @@ Rules for --fail-on:
 		if err != nil {
 			return err
 		}
-		report, err := review.Review(cmd.Context(), clients, plan)
+		report, err := review.Review(cmd.Context(), clients, plan, rules)
 		if done(); err != nil {
 			return err
 		}
@@ -77,6 +77,9 @@ Rules for --fail-on:
 		}
 		if err := errors.Join(err, out.Flush()); err != nil {
 			return err
+		}
+		for _, rule := range report.VoidRules {
+			fmt.Fprintf(os.Stderr, "lakehouse: warning: the rule %s matches nothing, since neither the account nor the plan has that LF-tag and value\n", rule)
 		}
 		if rules = slices.DeleteFunc(rules, func(r review.Rule) bool { return !r.Matches(report) }); len(rules) > 0 {
 			return fmt.Errorf("%w: %s", errRuleMatched, strings.Trim(fmt.Sprint(rules), "[]"))

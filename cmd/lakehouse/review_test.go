@@ -24,6 +24,11 @@ func TestAccReviewOfTags(t *testing.T) {
 	for rule, status := range map[string]int{"gain:pii=yes": 2, "GAIN:PII=Yes": 2, "gain": 2, "gain:pii=other": 0, "loss,break,data-loss,gap": 0, "gains": 1} {
 		l.expectStatus(plan, rule, status)
 	}
+	for rule, void := range map[string]bool{"gain:pi=yes": true, "gain:pii=true": true, "gain:pii=no": false} {
+		if ran := l.Capture(l.LakehouseCommand("review", plan, "--fail-on", rule)); strings.Contains(ran.Err, "matches nothing") != void {
+			t.Errorf("%s: %+v", rule, ran)
+		}
+	}
 	const want = "+ gain  role/analyst  sales.orders  SELECT (email)  pii=yes  lakehouse_lf_tag_assignment.email\n\n1 gain.\n"
 	cmd := l.LakehouseCommand("review", "-")
 	cmd.Stdin = strings.NewReader("\uFEFF" + l.Workspace.Read("plan.json") + "\r\n")

@@ -111,6 +111,8 @@ func (r *Resource) HasProvisioner() bool {
 
 // Provider is what the configuration says of where a resource's provider works.
 type Provider struct {
+	// Key is equal for the resources of one provider configuration.
+	Key string
 	// Region is empty unless it is written out, or is a variable.
 	Region string
 	// OwnIdentity marks an aliased provider with credentials of its own.
@@ -124,6 +126,7 @@ func (r *Resource) Provider() (p Provider) {
 		return p
 	}
 	config := r.plan.configuration.Providers[b.Provider]
+	p.Key = b.Provider
 	var region expression
 	_ = json.Unmarshal(config.Expressions["region"], &region)
 	if len(region.References) == 1 {

@@ -34,7 +34,7 @@ func (t *translator) follow(argument string, r *planfile.Resource, attribute str
 
 func (t *translator) madeOfNames(r *planfile.Resource) (known map[string]string) {
 	var named struct{ Name, Path, Bucket string }
-	if r.Mode != "managed" || r.Provider().OwnIdentity || r.After(nil).Decode(&named) != nil || named.Name+named.Bucket == "" {
+	if r.Mode != "managed" || t.mayBeElsewhere(r) || r.After(nil).Decode(&named) != nil || named.Name+named.Bucket == "" {
 		return nil
 	}
 	bucket := catalog.ID{Account: t.scope.Account, Bucket: named.Name}

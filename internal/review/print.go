@@ -101,9 +101,10 @@ func (c Change) what() string {
 		parts = append(parts, "outside its filter")
 	}
 	if len(c.Grantable) > 0 {
+		parts[len(parts)-1] += ";"
 		parts = append(parts, "may grant "+strings.Join(c.Grantable, ", "))
 	}
-	return strings.TrimSpace(strings.Join(parts, " "))
+	return strings.TrimLeft(strings.Join(parts, " "), "; ")
 }
 
 func (c Change) tagList() string {

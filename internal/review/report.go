@@ -19,6 +19,8 @@ type Report struct {
 	Changes  []Change  `json:"changes"`
 	Breaks   []Finding `json:"breaks"`
 	DataLoss []Finding `json:"data_loss"`
+	// VoidRules are those that can match nothing, since their LF-tag does not exist.
+	VoidRules []Rule `json:"-"`
 }
 
 // Direction tells a gain from a loss.

@@ -16,7 +16,7 @@ import (
 )
 
 // Review reads from AWS what the plan touches, and writes nothing.
-func Review(ctx context.Context, clients *client.Clients, plan *planfile.Plan) (*Report, error) {
+func Review(ctx context.Context, clients *client.Clients, plan *planfile.Plan, rules []Rule) (*Report, error) {
 	dataCatalog := glue.New(clients)
 	lake := lakeformation.New(clients, dataCatalog)
 	reader := access.NewReader(clients, dataCatalog, lake)
@@ -39,6 +39,7 @@ func Review(ctx context.Context, clients *client.Clients, plan *planfile.Plan) (
 	for _, shift := range rehearsal.Shifts {
 		t.report.Changes = append(t.report.Changes, changeOf(t.scope, shift))
 	}
+	t.report.VoidRules = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return !t.isVoid(ctx, r) })
 	t.findBreaks(rehearsal)
 	t.findContents(rehearsal)
 	t.report.finish(newRedactor(t.secrets))

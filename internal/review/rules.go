@@ -1,10 +1,13 @@
 package review
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"terraform-provider-lakehouse/internal/aws/fault"
 	"terraform-provider-lakehouse/internal/lakeformation"
 )
 
@@ -51,4 +54,24 @@ func (r Rule) Matches(report *Report) bool {
 		tagged := slices.Contains(values, r.value) || slices.Contains(values, "*") || r.value == "*" && len(values) > 0
 		return string(c.Direction) == r.name && (r.key == "" || tagged)
 	})
+}
+
+// isVoid reports whether the rule names an LF-tag, or a value of one, that neither the account nor the plan has.
+func (t *translator) isVoid(ctx context.Context, r Rule) bool {
+	if r.key == "" {
+		return false
+	}
+	values, err := t.lake.TagValues(ctx, r.key)
+	for _, resource := range t.resources {
+		var tag lakeformation.Tag
+		switch {
+		case resource.Type != "lakehouse_lf_tag" && resource.Type != "aws_lakeformation_lf_tag":
+		case resource.After(nil).Decode(&tag) != nil:
+			return false
+		case lakeformation.Fold(tag.Key) == r.key:
+			values = append(values, lakeformation.FoldAll(tag.Values)...)
+		}
+	}
+	known := err == nil || errors.Is(err, fault.ErrNotFound)
+	return known && !slices.Contains(values, r.value) && (r.value != "*" || len(values) == 0)
 }

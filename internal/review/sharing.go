@@ -45,9 +45,6 @@ func (t *translator) share(value planfile.Value) (lakeformation.Governance, erro
 	permissions, permissionsErr := lakeformation.ParsePermissions(a.Permissions)
 	share := sharing.Share{Target: on, Recipients: recipients, Permissions: permissions}
 	err := errors.Join(targetErr, recipientsErr, permissionsErr)
-	if err == nil && share.Check(t.scope.Account) != nil {
-		err = errors.New("it shares with this account, and so is in another; review the plan there too")
-	}
 	return lakeformation.Governance{Grants: lakeformation.Merge(append(share.Grants(), t.held(value).Grants...))}, err
 }
 

@@ -1,14 +1,11 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/aws/client"
@@ -46,8 +43,10 @@ type translator struct {
 	report  *Report
 
 	resources []*planfile.Resource
-	steps     [phases][]access.Step
-	renames   []rename
+	// accounts holds the account of each provider configuration, by its key, where the plan tells.
+	accounts map[string]string
+	steps    [phases][]access.Step
+	renames  []rename
 	// ended are the tables, databases, filters and tags whose grants go with them.
 	ended []ending
 	// kept are the resources that govern something and do not change.
@@ -149,6 +148,7 @@ func (t *translator) translate(ctx context.Context, plan *planfile.Plan) error {
 	if err := t.checkAccount(plan); err != nil {
 		return err
 	}
+	t.placeProviders(plan)
 	if plan.Errored {
 		t.gap("Planning failed, so this is only a part of the plan.")
 	}
@@ -255,83 +255,6 @@ func parsed[T, V any](e edit, parse func(T) (V, error)) (before, after *V, err e
 	}
 	before, after = each(was), each(will)
 	return before, after, err
-}
-
-// home is where a resource is, as far as its state says.
-type home struct{ account, region string }
-
-func homeOf(r *planfile.Resource) home {
-	var state struct {
-		ManagedIn   string `json:"managed_in"`
-		ARN, Region string
-	}
-	_ = r.Before().Decode(&state)
-	if state.ManagedIn != "" {
-		account, region, _ := strings.Cut(state.ManagedIn, "/")
-		return home{account, region}
-	}
-	// The arn of a registration is that of its location.
-	own, _ := arn.Parse(state.ARN)
-	return home{own.AccountID, state.Region}
-}
-
-func (h home) isIn(scope catalog.Scope) bool {
-	return cmp.Or(h.account, scope.Account) == scope.Account && cmp.Or(h.region, scope.Region) == scope.Region
-}
-
-func (h home) String() string {
-	switch {
-	case h.account == "":
-		return "Region " + h.region
-	case h.region == "":
-		return "account " + h.account
-	}
-	return "account " + h.account + " in " + h.region
-}
-
-// checkAccount refuses credentials for an account, or a Region, in which none of the plan's resources is.
-func (t *translator) checkAccount(plan *planfile.Plan) error {
-	var accounts, regions []string
-	for _, r := range plan.Resources {
-		if r.Mode == "managed" && handlerOf(r.Type) != nil {
-			h := homeOf(r)
-			if h.region == "" && r.Creates() && !isGlobal(r) {
-				h.region = cmp.Or(r.Provider().Region, t.scope.Region)
-			}
-			accounts, regions = append(accounts, h.account), append(regions, h.region)
-		}
-	}
-	planned := func(named []string, own string) string {
-		if slices.Contains(named, own) {
-			return own
-		}
-		return cmp.Or(append(named, own)...)
-	}
-	own := home{t.scope.Account, t.scope.Region}
-	if h := (home{planned(accounts, own.account), planned(regions, own.region)}); h != own {
-		return fmt.Errorf("the plan is for %s, but the credentials are for %s; set AWS_PROFILE and AWS_REGION as for the plan", h, own)
-	}
-	return nil
-}
-
-func isGlobal(r *planfile.Resource) bool {
-	return strings.HasPrefix(r.Type, "aws_iam_") || r.Type == "lakehouse_service_role"
-}
-
-func (e edit) checkHome() error {
-	h, provider := homeOf(e.Resource), e.Provider()
-	var planned struct{ Region string }
-	_ = e.After(nil).Decode(&planned)
-	if !isGlobal(e.Resource) {
-		h.region = cmp.Or(h.region, planned.Region, provider.Region)
-	}
-	switch {
-	case !h.isIn(e.scope):
-		return fmt.Errorf("it is in %s, which these credentials do not reach; review the plan there too", h)
-	case h.account == "" && provider.OwnIdentity:
-		return errors.New("its provider has credentials of its own, and may be in another account")
-	}
-	return nil
 }
 
 // own refuses a catalog whose grants and principals cannot be seen from here.
