@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -23,12 +22,8 @@ import (
 	"terraform-provider-lakehouse/internal/principal"
 )
 
-const (
-	// stableReads is how many equal reads in a row are believed before consistency.ListingLag is up.
-	stableReads = 3
-	// fewTables is the most tables whose tags, at a request each, are read more than once.
-	fewTables = 20
-)
+// fewTables is the most tables whose tags, at a request each, are read more than once.
+const fewTables = 20
 
 // Reader reads from AWS what the evaluation of access needs.
 type Reader struct {
@@ -139,22 +134,18 @@ func (r *Reader) readLake(ctx context.Context, q Query) (*gatherer, error) {
 // readUntilStable reads Glue and Lake Formation. Their listings can lag behind a
 // write, so shortly after one of this process's own it reads until the answer holds still.
 func (r *Reader) readUntilStable(ctx context.Context, q Query) (g *gatherer, err error) {
-	start, alike := time.Now(), 0
+	start := time.Now()
+	var reads consistency.Streak[*Snapshot]
 	err = consistency.Until(ctx, func(ctx context.Context) (bool, string, error) {
 		lagging := time.Since(start) < consistency.ListingLag &&
 			r.clients.LagLeft(consistency.ListingLag, lf.ServiceID, gluesdk.ServiceID) > 0
-		last := g
 		g = r.newGatherer(q)
 		_, err := g.run(ctx, g.readSettings, g.readTables, g.followLinks, g.keepToFolder, g.readSources, g.readChangedTables,
 			g.readRegistrations, g.readGrants, g.readOptIns, g.readFilters)
 		if err == nil && len(g.Tables) <= fewTables {
 			err = g.readTags(ctx)
 		}
-		alike++
-		if last == nil || !reflect.DeepEqual(last.Snapshot, g.Snapshot) {
-			alike = 1
-		}
-		return q.Shared || !lagging || alike == stableReads, "the listings are still changing", err
+		return q.Shared || !lagging || reads.HoldsStill(g.Snapshot), "the listings are still changing", err
 	})
 	return g, err
 }

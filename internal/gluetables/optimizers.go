@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/glue"
@@ -69,12 +70,24 @@ func (s *Service) setOptimizers(ctx context.Context, table *tablestore.Table, ch
 	if err != nil {
 		return err
 	}
-	for _, job := range jobNames() {
+	// next is the configuration that a job lacks, or says that it is to be deleted.
+	next := func(job string) (c *types.TableOptimizerConfiguration, surplus bool) {
 		if len(declared.Of(job)) == 0 {
-			if len(changes.Of(job)) > 0 && have.owns(job) {
-				err = s.deleteOptimizer(ctx, table.Table, job)
-			}
-		} else if c := have.configure(job, table.Metadata, changes.With(declared), declared[tablestore.MaintenanceRole]); c != nil {
+			return nil, len(changes.Of(job)) > 0 && have.owns(job)
+		}
+		return have.configure(job, table.Metadata, changes.With(declared), declared[tablestore.MaintenanceRole]), false
+	}
+	differs := func(job string) bool {
+		c, surplus := next(job)
+		return c != nil || surplus
+	}
+	if !slices.ContainsFunc(jobNames(), differs) {
+		return nil
+	}
+	for _, job := range jobNames() {
+		if c, surplus := next(job); surplus {
+			err = s.deleteOptimizer(ctx, table.Table, job)
+		} else if c != nil {
 			if DeletesFiles(declared.Of(job)) && !DeletesFiles(have.of(job, table.Metadata)) {
 				err = s.CheckCleanUp(ctx, table.Table, table.Metadata.Location)
 			}
@@ -86,6 +99,11 @@ func (s *Service) setOptimizers(ctx context.Context, table *tablestore.Table, ch
 			return fault.At(fault.Argument("maintenance"), fmt.Errorf("setting the %s optimizer of table %s: %w", jobs[job], table.Table, err))
 		}
 	}
+	// The writes have succeeded, whatever the reads say.
+	_, _ = consistency.Await(ctx, consistency.ListingLag, func(ctx context.Context) (_ bool, err error) {
+		have, err = s.optimizers(ctx, table.Table)
+		return !slices.ContainsFunc(jobNames(), differs), err
+	})
 	return nil
 }
 

@@ -116,12 +116,16 @@ func (c *change) checkRevokes(ctx context.Context, listed rights, late bool, acc
 	wider := sync.OnceValue(func() func(right) bool { return widerGrants(account) })
 	for r, target := range c.dropping {
 		record := c.revokes[r]
-		judged := record.reply == nil || fault.Is(record.reply, codeInvalidInput, codeNotFound)
+		// Once the last grant on a withdrawn share is revoked, a repeat finds nothing that this account may see.
+		repeated := record.accepted && isHidden(record.reply) && target.Catalog.Account != c.scope.Account
+		judged := record.reply == nil || repeated || fault.Is(record.reply, codeInvalidInput, codeNotFound)
 		exhausted := record.rebuilt || (record.alone && nothingRevoked(record.reply) && (r.part == "" || record.accepted))
 		switch {
 		// A caller who was denied the revoke may not be shown the grant either.
 		case !listed.has(r) && (judged || isGone(r, target)):
 			c.release(rights{r: target})
+		case !judged && !late && isGone(r, target):
+			// The listing has yet to drop the grants of a deleted object.
 		case !judged:
 			delete(c.dropping, r)
 			c.failures = append(c.failures, failure{"revoking", rights{r: target}, record.reply})

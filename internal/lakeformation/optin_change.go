@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	lf "github.com/aws/aws-sdk-go-v2/service/lakeformation"
 
@@ -90,6 +91,7 @@ func (s *Service) changeOptIns(ctx context.Context, from, to []OptIn, skipDelete
 
 func (c *optInChange) add(ctx context.Context, add []OptIn, before keyedOptIns) (unconfirmed error) {
 	var sent []OptIn
+	lagEnds := time.Now().Add(consistency.ListingLag)
 	for _, o := range add {
 		// A late listing can show the opt-ins of a table that has since been
 		// replaced, so the create is sent even for one that seems to exist.
@@ -97,7 +99,7 @@ func (c *optInChange) add(ctx context.Context, add []OptIn, before keyedOptIns) 
 		err := retry(tracked, c.writeRetryLimit, func(ctx context.Context) error { return c.writeOptIn(ctx, o, true) })
 		// A duplicate is an InvalidInputException like any other, so only a read can tell.
 		maybeDuplicate := fault.Is(err, codeInvalidInput, codeExists)
-		if maybeDuplicate && (before.has(o) || c.exists(ctx, o)) {
+		if maybeDuplicate && (before.has(o) || c.shows(ctx, o, time.Until(lagEnds))) {
 			err = nil
 		}
 		if err == nil || attempts.MayHaveLanded() {
@@ -124,9 +126,13 @@ func (c *optInChange) add(ctx context.Context, add []OptIn, before keyedOptIns) 
 	return err
 }
 
-func (c *optInChange) exists(ctx context.Context, o OptIn) bool {
-	now, err := c.listOptIns(ctx, []OptIn{o})
-	return err == nil && now.has(o)
+// shows waits for an opt-in that another resource may just have made.
+func (c *optInChange) shows(ctx context.Context, o OptIn, lag time.Duration) bool {
+	shown, _ := consistency.Await(ctx, lag, func(ctx context.Context) (bool, error) {
+		now, err := c.listOptIns(ctx, []OptIn{o})
+		return now.has(o), err
+	})
+	return shown
 }
 
 func (c *optInChange) drop(ctx context.Context, drop []OptIn, before keyedOptIns, blind bool) {

@@ -119,6 +119,7 @@ func (a Arrival) Lacks(link Link) error {
 // that the link asks for. Otherwise it waits only for an acceptance of its own to take effect.
 func (s *Service) accept(ctx context.Context, link Link, patient bool) (a Arrival, err error) {
 	start, seen, accepted := time.Now(), false, false
+	var offers consistency.Streak[access.Offer]
 	err = consistency.Until(ctx, func(ctx context.Context) (done bool, status string, err error) {
 		now, err := s.Arrival(ctx, link, false)
 		if err != nil {
@@ -134,6 +135,9 @@ func (s *Service) accept(ctx context.Context, link Link, patient bool) (a Arriva
 		switch waited := time.Since(start); {
 		case len(a.Waiting) > 0:
 			return false, "an invitation has been accepted", nil
+		case !offers.HoldsStill(a.Offer) && waited < consistency.ListingLag:
+			// A share arrives grant by grant.
+			return false, "the share is still changing", nil
 		case a.Lacks(link) != nil:
 			return !patient && (!accepted || waited > consistency.AssociationLag), "the share has not arrived", nil
 		default:

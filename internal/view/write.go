@@ -203,7 +203,16 @@ func (s *Service) describe(ctx context.Context, o *Outcome, description string) 
 		return fault.At(fault.Argument("description"), fmt.Errorf("setting the view's description: %w", err))
 	}
 	o.Description = description
+	s.awaitShown(ctx, o.Name, func(t *types.Table) bool { return t != nil && aws.ToString(t.Description) == description })
 	return nil
+}
+
+// awaitShown gives reads time to show a write that has succeeded. shown gets nil for a view that cannot be read.
+func (s *Service) awaitShown(ctx context.Context, name catalog.Table, shown func(*types.Table) bool) {
+	_, _ = consistency.Await(ctx, consistency.ListingLag, func(ctx context.Context) (bool, error) {
+		entry, _ := s.glue.Table(ctx, name)
+		return shown(entry), nil
+	})
 }
 
 // Rename makes the view under its new name and then drops the old one, or leaves everything as it was.
@@ -233,7 +242,9 @@ func (s *Service) Delete(ctx context.Context, name catalog.Table) error {
 		_ = s.deleteConnection(ctx, name)
 	}
 	if err == nil && glue.KindOf(entry).IsPlainView() {
-		err = s.glue.DeleteTable(ctx, name)
+		if err = s.glue.DeleteTable(ctx, name); err == nil {
+			s.awaitShown(ctx, name, func(t *types.Table) bool { return t == nil })
+		}
 		s.lake.Forget()
 	}
 	if errors.Is(err, fault.ErrNotFound) {

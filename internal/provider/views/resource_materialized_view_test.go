@@ -218,6 +218,8 @@ func TestAccMaterializedViewJobAndDoubts(t *testing.T) {
 
 func TestAccMaterializedViewUnfinishedRebuild(t *testing.T) {
 	env := acctest.Sandbox(t)
+	// The runs are counted, and one that meets a new role is repeated.
+	env.Switch("iam_propagation", "0s")
 	env.Switch("glue_mv_text", "absent")
 	w := env.Workspace(providertest.ViewLake(env, "local.policy") + providertest.ViewBlock(providertest.ViewTotals, ""))
 	w.Apply()

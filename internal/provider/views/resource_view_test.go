@@ -238,6 +238,7 @@ func TestAccViewMistakesFailAtPlan(t *testing.T) {
 	acctest.Says(t, l.Run("plan"), "needs something that is not there yet")
 	l.Define(closed)
 	l.Apply()
+	l.Settle()
 	l.Define(closed, onOrders)
 	acctest.Says(t, l.Fail("plan"), "is not registered with Lake Formation")
 	l.Define(closed, governed)
@@ -292,6 +293,7 @@ func TestAccViewExposesNothingUnasked(t *testing.T) {
 	}
 	define(ordersColumns, "SELECT id, region FROM orders")
 	l.Apply()
+	l.Settle()
 	for _, query := range []string{"SELECT id, region, email FROM orders", "SELECT id, email AS region FROM orders"} {
 		define(ordersColumns, query)
 		acctest.Says(t, l.Fail("plan"), "would expose hidden data", "role/analyst", "sales.orders.email")
@@ -329,6 +331,7 @@ func TestAccViewKeepsItsGovernanceThroughAChangeOfSecurity(t *testing.T) {
 	l.ExpectResult("analyst", "SELECT * FROM v", "1")
 	l.ExpectEmptyPlan()
 
+	l.Settle()
 	define("SELECT nope FROM orders")
 	acctest.Says(t, l.Fail("apply", "-auto-approve"), "made again as it was", "nope")
 	l.ExpectResult("analyst", "SELECT * FROM v", "1")
