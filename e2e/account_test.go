@@ -11,7 +11,7 @@ import (
 
 var (
 	// generated matches ids and hashes, which differ from one account to the next.
-	generated = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{10,}`)
+	generated = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{10,}|LakeFormation-V\d-\w+`)
 	reading   = regexp.MustCompile(`(?i)^\s*(select|with|show|describe|explain)\b`)
 )
 

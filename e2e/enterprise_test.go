@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -33,7 +34,8 @@ func runAs(t *testing.T, env *acctest.Env, w *acctest.Workspace, role string) {
 		"AWS_ACCESS_KEY_ID="+*c.AccessKeyId, "AWS_SECRET_ACCESS_KEY="+*c.SecretAccessKey, "AWS_SESSION_TOKEN="+*c.SessionToken)
 }
 
-// expectCompleteReports fails the test if a lakehouse_lf_access in state has a gap.
+// expectCompleteReports fails the test if a lakehouse_lf_access in state has a gap,
+// but for the one that every receiver of a share has.
 func expectCompleteReports(t *testing.T, w *acctest.Workspace) {
 	t.Helper()
 	var state struct {
@@ -45,8 +47,9 @@ func expectCompleteReports(t *testing.T, w *acctest.Workspace) {
 	if err := json.Unmarshal([]byte(w.Read("terraform.tfstate")), &state); err != nil {
 		t.Fatal(err)
 	}
+	avoidable := func(gap string) bool { return !strings.Contains(gap, "granted straight to a role or user") }
 	for _, r := range state.Resources {
-		if r.Type == "lakehouse_lf_access" && len(r.Instances[0].Attributes.Gaps) > 0 {
+		if r.Type == "lakehouse_lf_access" && slices.ContainsFunc(r.Instances[0].Attributes.Gaps, avoidable) {
 			t.Errorf("the report has gaps: %q", r.Instances[0].Attributes.Gaps)
 		}
 	}
@@ -57,8 +60,7 @@ func TestAccEnterpriseStacks(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(stacks)) {
 		t.Run(name, func(t *testing.T) {
 			env := enterprise(t)
-			w := env.Stack(name)
-			w.KeepProvider()
+			w, _ := stacks[name].start(env, name)
 			if name == "hybrid-mode" {
 				// Only these read rows through IAM. The auditors, who lose no more than the sight of a table, need no consent.
 				w.Set("accept_lockout_of", fmt.Sprintf("[%q, %q, %q]", env.Role("pipeline"), env.Role("read-only"), env.Role(identityCenterAdmin)))
@@ -79,7 +81,7 @@ func TestAccEnterprisePipeline(t *testing.T) {
 			env := enterprise(t)
 			w := env.Stack(name)
 			runAs(t, env, w, "pipeline")
-			w.KeepProvider()
+			stacks[name].keepProvider(w)
 			out, err := w.Try("apply", "-auto-approve")
 			if err == nil {
 				return

@@ -25,12 +25,18 @@ type stack struct {
 func (s stack) start(env *acctest.Env, name string) (*acctest.Workspace, []*acctest.Env) {
 	env.WithoutWaits()
 	w := env.Stack(name)
+	s.keepProvider(w)
 	if s.twoAccounts {
-		// One process can serve only one configuration of the provider.
 		return w, []*acctest.Env{env, env.Partner()}
 	}
-	w.KeepProvider()
 	return w, []*acctest.Env{env}
+}
+
+func (s stack) keepProvider(w *acctest.Workspace) {
+	// One process can serve only one configuration of the provider.
+	if !s.twoAccounts {
+		w.KeepProvider()
+	}
 }
 
 var stacks = map[string]stack{

@@ -24,6 +24,8 @@ type Service struct {
 	Expected access.Expected
 	// ExpectedVersion is the cross-account version that this process has planned, or 0.
 	ExpectedVersion atomic.Int64
+	// ExpectedAdmin says that this process has planned what may make the caller an administrator.
+	ExpectedAdmin atomic.Bool
 
 	clients *client.Clients
 	scope   catalog.Scope

@@ -83,6 +83,10 @@ func adminResource() tfkit.Resource[adminModel] {
 }
 
 func planAdmin(ctx context.Context, p *tfkit.Plan[adminModel]) {
+	if p.Step != tfkit.Keep && p.Step != tfkit.Destroy && p.Planned.role() == lakeformation.Admin && p.TryConnect(ctx) &&
+		(p.Planned.Principal.IsUnknown() || p.Planned.principal().SameIdentity(principal.ID(p.AWS.CallerARN))) {
+		p.AWS.Sharing.ExpectedAdmin.Store(true)
+	}
 	ends := p.Step == tfkit.Destroy || p.Step == tfkit.Replace ||
 		(p.Step == tfkit.Update && p.Planned.role() != lakeformation.Admin)
 	if !ends || p.State.role() != lakeformation.Admin || !p.TryConnect(ctx) {

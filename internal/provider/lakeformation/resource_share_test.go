@@ -142,6 +142,7 @@ func TestAccShareInHybridMode(t *testing.T) {
 
 	// Both shares need the opt-in on the database, which goes with the last.
 	settle(a.owner, shares[1])
+	a.receiver.Settle()
 	settle(a.receiver, a.link())
 	a.expectRows("analyst", "orders", "refused")
 	a.expectRows("analyst", "notes", bothRows)
@@ -166,6 +167,8 @@ func TestAccShareOfAFilterAndOfTags(t *testing.T) {
 	byTag := func(label, values string) string {
 		return a.share(label, `tag_policy = { resource_type = "table", tags = { open = [`+values+`] } }`, "depends_on = [lakehouse_lf_tag_assignment.notes]")
 	}
+	a.owner.Settle()
+	a.receiver.Settle()
 	// Grants on tags to one principal can get in each other's way.
 	a.owner.Inject(acctest.Fault{
 		Kind: acctest.Error, Operation: "lakeformation:BatchGrantPermissions", Times: 3, Status: 400, Code: "ConcurrentModificationException",

@@ -135,8 +135,7 @@ func planLink(ctx context.Context, p *tfkit.Plan[linkModel]) {
 	if err := link.Check(p.Scope().Account); err != nil && !p.Failed() {
 		p.Error("Invalid shared database", err)
 	}
-	// This plan may make the caller an administrator.
-	if p.Failed() || !p.OthersChange() && !mayReceive(ctx, p.Call, link) {
+	if p.Failed() || !p.AWS.Sharing.ExpectedAdmin.Load() && !mayReceive(ctx, p.Call, link) {
 		return
 	}
 	if !p.Changed("database", "tables") || !tfkit.Known(m.Database, m.Tables, m.Readers) || p.AWS.Overlap.Closed() {

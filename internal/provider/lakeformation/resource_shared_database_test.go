@@ -46,6 +46,7 @@ func TestAccSharedDatabaseWaitsForItsOwner(t *testing.T) {
 	a.expectRows("etl", "orders", "refused")
 
 	a.owner.Destroy()
+	l.Settle()
 	a.expectRows("analyst", "orders", "refused")
 	acctest.Says(t, l.Run("plan", "-detailed-exitcode"), "is withdrawn")
 	expectStatus(t, l, linkAddress, "WITHDRAWN")
@@ -111,12 +112,26 @@ func TestAccSharedDatabaseOfARole(t *testing.T) {
 	expectStatus(t, a.receiver, linkAddress, "WITHDRAWN")
 }
 
-func TestAccSharedDatabaseNeedsAnAdministrator(t *testing.T) {
+func TestAccSharingNeedsAnAdministrator(t *testing.T) {
 	a := readyAccounts(t)
-	l := a.receiver
-	w := l.Env.Workspace(acctest.RequiredProviders + l.Provider(fmt.Sprintf("assume_role { role_arn = %q }", l.NewRole("deploy", accesstest.Allow("*", "*")))) +
-		a.link("readers = []"))
-	acctest.Says(t, w.Fail("plan"), "Only an administrator sees what is shared", "lakehouse_lf_admin")
+	const after = "depends_on = [lakehouse_lf_admin.caller]"
+	for says, side := range map[string]struct {
+		*pt.GlueLake
+		block string
+	}{
+		"Only an administrator can share":           {a.owner, a.share("sales", onSales, after)},
+		"Only an administrator sees what is shared": {a.receiver, a.link("readers = []", after)},
+	} {
+		deploy := side.NewRole("deploy", accesstest.Allow("*", "*"))
+		withAdmin := func(admin string) string {
+			return acctest.RequiredProviders + side.Provider(fmt.Sprintf("assume_role { role_arn = %q }", deploy)) +
+				side.block + pt.Block("lf_admin", "caller", fmt.Sprintf("principal = %q", admin))
+		}
+		w := side.Env.Workspace(withAdmin(side.Role("etl")))
+		acctest.Says(t, w.Fail("plan"), says, "lakehouse_lf_admin")
+		w.Write("main.tf", withAdmin(string(deploy)))
+		acctest.Says(t, w.Run("plan"), "2 to add")
+	}
 }
 
 func TestAccSharingIsReviewedOnBothSides(t *testing.T) {
@@ -152,6 +167,7 @@ func TestAccPolicyOfASharedReader(t *testing.T) {
 	l := a.receiver
 	settle(a.owner, a.share("sales", onSales))
 	l.Table(l.Database(l.Default(), "own"), "plans")
+	l.Switch("iam_propagation", "0s")
 	reader := l.NewRole("reader")
 	settle(l, a.link(fmt.Sprintf("readers = [%q]", reader)), fmt.Sprintf(`
 data "lakehouse_streamlined_policy_document" "reader" {
