@@ -122,6 +122,7 @@ func TestAccSharingNeedsAnAdministrator(t *testing.T) {
 		"Only an administrator can share":           {a.owner, a.share("sales", onSales, after)},
 		"Only an administrator sees what is shared": {a.receiver, a.link("readers = []", after)},
 	} {
+		side.Switch("iam_propagation", "0s")
 		deploy := side.NewRole("deploy", accesstest.Allow("*", "*"))
 		withAdmin := func(admin string) string {
 			return acctest.RequiredProviders + side.Provider(fmt.Sprintf("assume_role { role_arn = %q }", deploy)) +
