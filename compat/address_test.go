@@ -14,21 +14,7 @@ import (
 const otherAddress = "example.com/example/lakehouse"
 
 // TestReplaceProvider moves each state of each release to another provider address, as docs/guides/installing.md says to.
-func TestReplaceProvider(t *testing.T) {
-	eachRelease(t, func(t *testing.T, release string) {
-		states, err := filepath.Glob(filepath.Join(release, "*", stateFile))
-		if err != nil || len(states) == 0 {
-			t.Fatalf("%s has no states: %v", release, err)
-		}
-		for _, file := range states {
-			dir := filepath.Dir(file)
-			t.Run(filepath.Base(dir), func(t *testing.T) {
-				t.Parallel()
-				replaceProvider(t, dir)
-			})
-		}
-	})
-}
+func TestReplaceProvider(t *testing.T) { eachState(t, replaceProvider) }
 
 func replaceProvider(t *testing.T, dir string) {
 	l := newLake(t)

@@ -112,6 +112,11 @@ func (l lake) objects() []string {
 // TestAccReleasedStates rebuilds the account behind each state of each release, and carries on from there.
 func TestAccReleasedStates(t *testing.T) {
 	t.Parallel()
+	eachState(t, carryOn)
+}
+
+// eachState runs test on the folder of each state of each pinned release.
+func eachState(t *testing.T, test func(t *testing.T, dir string)) {
 	eachRelease(t, func(t *testing.T, release string) {
 		states, err := filepath.Glob(filepath.Join(release, "*", stateFile))
 		if err != nil || len(states) == 0 {
@@ -121,7 +126,7 @@ func TestAccReleasedStates(t *testing.T) {
 			dir := filepath.Dir(file)
 			t.Run(filepath.Base(dir), func(t *testing.T) {
 				t.Parallel()
-				carryOn(t, dir)
+				test(t, dir)
 			})
 		}
 	})
