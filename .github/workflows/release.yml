@@ -23,7 +23,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          # From go.mod the action would take 1.26.0 exactly, without Go's later security fixes.
+          go-version: "1.26"
+          check-latest: true
           cache: false
       - run: scripts/archives sandbox "${GITHUB_REF_NAME#v}"
       - name: Check that the program starts
@@ -53,7 +55,8 @@ jobs:
           scripts/release-notes "${GITHUB_REF_NAME#v}" >"$RUNNER_TEMP/notes.md"
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
+          check-latest: true
           cache: false
       - uses: mamba-org/setup-micromamba@v2
       - id: key

@@ -8,6 +8,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # The runner's chromium does not start: https://github.com/actions/runner-images/issues/12096
+  LAKEHOUSE_BROWSER: google-chrome
+
 jobs:
   slow:
     name: make ${{ matrix.target }}
@@ -24,7 +28,7 @@ jobs:
           fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
           cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
       - run: make ${{ matrix.target }}

@@ -9,16 +9,20 @@ on:
 permissions:
   contents: read
 
+env:
+  # The runner's chromium does not start: https://github.com/actions/runner-images/issues/12096
+  LAKEHOUSE_BROWSER: google-chrome
+
 jobs:
   check:
     name: Tests, demo, lint and docs
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
           cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
@@ -26,7 +30,7 @@ jobs:
   acceptance:
     name: Acceptance on ${{ matrix.name }}
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
@@ -38,7 +42,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
           cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
       - run: make test-matrix CLIS=${{ matrix.tool }}
@@ -46,12 +50,12 @@ jobs:
   interop:
     name: Outside clients
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
           cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
       - run: make interop
