@@ -93,7 +93,8 @@ func sightings(tables []acctest.TableCells, stacks ...stack) map[sighting]extent
 						seen[row[i]] = true
 					}
 				}
-				switch all[sighting{"", at.object, at.column}] = allRows; {
+				all[sighting{"", at.object, at.column}] = allRows
+				switch {
 				case len(seen) == 0 || !stored[valueOf(at.column, 0)]:
 					all[at] = unknownRows
 				case len(seen) < rowsPerTable:
@@ -109,7 +110,8 @@ func sightings(tables []acctest.TableCells, stacks ...stack) map[sighting]extent
 
 // checkReview holds a review against what the roles could query before its apply, and can now.
 func (l *lake) checkReview(report *review.Report, before []acctest.TableCells, c config, count *reviewed) {
-	if count.plans++; !report.Complete {
+	count.plans++
+	if !report.Complete {
 		count.gaps = append(count.gaps, report.Gaps[0])
 		return
 	}
@@ -159,7 +161,8 @@ func (l *lake) checkReview(report *review.Report, before []acctest.TableCells, c
 	if changes {
 		count.changing++
 	}
-	if slices.Sort(wrong); wrong != nil {
+	if wrong != nil {
+		slices.Sort(wrong)
 		text, _ := json.Marshal(report)
 		l.logf("$ lakehouse review\n%s", text)
 		l.fail(wrongReview, "%s", strings.Join(wrong, "\n"))

@@ -48,7 +48,9 @@ func (t *tally) add(seed int, o outcome) (newKind int) {
 	t.histories++
 	t.applies += o.applies
 	t.writes += o.writes
-	t.reviewed = reviewed{t.reviewed.plans + o.reviewed.plans, t.reviewed.changing + o.reviewed.changing, append(t.reviewed.gaps, o.reviewed.gaps...)}
+	t.reviewed.plans += o.reviewed.plans
+	t.reviewed.changing += o.reviewed.changing
+	t.reviewed.gaps = append(t.reviewed.gaps, o.reviewed.gaps...)
 	for _, r := range o.records {
 		manoeuvre := r.step.manoeuvre.name
 		if !r.struck {
