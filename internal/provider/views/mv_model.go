@@ -9,6 +9,52 @@ import (
 	"terraform-provider-lakehouse/internal/provider/tfkit"
 )
 
+// mvFacts is what the resource and the data source both say of a materialized view.
+type mvFacts struct {
+	viewName
+	Query        types.String `tfsdk:"query"`
+	Definer      types.String `tfsdk:"definer_role_arn"`
+	RefreshEvery types.String `tfsdk:"refresh_every"`
+	Columns      types.List   `tfsdk:"columns"`
+	Blockers     types.List   `tfsdk:"incremental_blockers"`
+	Location     types.String `tfsdk:"location"`
+	Managed      types.Bool   `tfsdk:"managed"`
+	Sources      types.List   `tfsdk:"sources"`
+	LastRefresh  types.Object `tfsdk:"last_refresh"`
+}
+
+// setAll takes everything but the name from AWS.
+func (f *mvFacts) setAll(scope catalog.Scope, view mv.View, last mv.LastRefresh) {
+	f.Query = tfkit.StringOrNull(view.Query)
+	f.Definer = tfkit.StringOrNull(view.Definer)
+	f.RefreshEvery = scheduleValue(view.Schedule)
+	f.Managed = types.BoolValue(view.Managed)
+	f.setComputed(scope, view, last)
+}
+
+func (f *mvFacts) setComputed(scope catalog.Scope, view mv.View, last mv.LastRefresh) {
+	f.Columns, f.Sources = columnsValue(view.Columns), sourcesValue(scope, view.Sources)
+	f.Location = tfkit.StringOrNull(view.Location)
+	f.Blockers, f.LastRefresh = blockersValue(f.Query), lastRefreshValue(last)
+}
+
+func blockersValue(query types.String) types.List {
+	if query.IsUnknown() {
+		return types.ListUnknown(types.StringType)
+	}
+	if blockers := mv.IncrementalBlockers(query.ValueString()); blockers != nil {
+		return tfkit.ListValue(blockers)
+	}
+	return types.ListNull(types.StringType)
+}
+
+func scheduleValue(schedule mv.Schedule) types.String {
+	if schedule == 0 {
+		return types.StringNull()
+	}
+	return types.StringValue(schedule.String())
+}
+
 type mvModel struct {
 	mvFacts
 	PartitionBy types.List   `tfsdk:"partition_by"`
