@@ -1,6 +1,7 @@
 package gluetables
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,10 +139,12 @@ func (s *Service) Place(ctx context.Context, table catalog.Table, asked catalog.
 		}
 		asked = folder.Join(table.Name)
 	}
-	if err := s.locations.claim(table, asked); err != nil {
+	err := s.CheckLocation(ctx, table, asked)
+	if errors.Is(err, ErrLocation) {
 		return asked, err
 	}
-	return asked, s.CheckLocation(ctx, table, asked)
+	// The claim comes last: a table that the check found gone may have left its files to a purge that began meanwhile.
+	return asked, cmp.Or(s.locations.claim(table, asked), err)
 }
 
 func (s *Service) databaseLocation(ctx context.Context, table catalog.Table) (string, error) {

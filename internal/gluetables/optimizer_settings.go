@@ -38,8 +38,6 @@ var jobs = map[string]types.TableOptimizerType{
 
 func jobNames() []string { return slices.Sorted(maps.Keys(jobs)) }
 
-func enabledKey(job string) string { return job + ".enabled" }
-
 // DefaultMaintenance is what a table with these properties has without optimizers, and what
 // an optimizer does where it is not told. The SDK's documentation has the numbers.
 func DefaultMaintenance(properties map[string]string) tablestore.Maintenance {
@@ -93,7 +91,7 @@ func (all optimizers) of(job string, table *iceberg.Metadata) tablestore.Mainten
 		return m.Of(job)
 	}
 	c := all[job].Configuration
-	m[enabledKey(job)] = strconv.FormatBool(aws.ToBool(c.Enabled))
+	m[tablestore.EnabledKey(job)] = strconv.FormatBool(aws.ToBool(c.Enabled))
 	compaction, retention, orphans := partsOf(c)
 	m[tablestore.CompactionStrategy] = cmp.Or(string(compaction.Strategy), m[tablestore.CompactionStrategy])
 	m.SetNumber(tablestore.SnapshotsMinToKeep, retention.NumberOfSnapshotsToRetain)
@@ -202,7 +200,7 @@ func (all optimizers) configure(job string, table *iceberg.Metadata, set tablest
 		return nil
 	}
 
-	c.RoleArn, c.Enabled = &role, new(want.Enabled(enabledKey(job)))
+	c.RoleArn, c.Enabled = &role, new(want.Enabled(tablestore.EnabledKey(job)))
 	compaction, retention, orphans := partsOf(&c)
 	number := func(key string, unit int32, was *int32) *int32 {
 		if set[key] == "" {
@@ -229,9 +227,10 @@ func (all optimizers) configure(job string, table *iceberg.Metadata, set tablest
 	return &c
 }
 
-// DeletesFiles reports whether settings switch on a job that deletes files under the table's location.
-func DeletesFiles(m tablestore.Maintenance) bool {
-	return m.Enabled(tablestore.SnapshotsEnabled) || m.Enabled(tablestore.OrphansEnabled)
+// StartsCleanUp reports whether a change of settings switches on a job that deletes files under the table's location.
+func StartsCleanUp(before, after tablestore.Maintenance) bool {
+	starts := func(key string) bool { return after.Enabled(key) && !before.Enabled(key) }
+	return starts(tablestore.SnapshotsEnabled) || starts(tablestore.OrphansEnabled)
 }
 
 // Obstacles returns what stands in the way of the optimizers: https://docs.aws.amazon.com/glue/latest/dg/optimizer-notes.html.

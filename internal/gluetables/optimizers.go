@@ -88,7 +88,7 @@ func (s *Service) setOptimizers(ctx context.Context, table *tablestore.Table, ch
 		if c, surplus := next(job); surplus {
 			err = s.deleteOptimizer(ctx, table.Table, job)
 		} else if c != nil {
-			if DeletesFiles(declared.Of(job)) && !DeletesFiles(have.of(job, table.Metadata)) {
+			if StartsCleanUp(have.of(job, table.Metadata), declared.Of(job)) {
 				err = s.CheckCleanUp(ctx, table.Table, table.Metadata.Location)
 			}
 			if err == nil {

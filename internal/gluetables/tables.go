@@ -317,6 +317,7 @@ func (s *Service) List(ctx context.Context, database string) iter.Seq2[tablestor
 		databases, err := s.access.WalkDefault(ctx, database)
 		if err != nil {
 			yield(tablestore.Ref{}, err)
+			return
 		}
 		for name, entry := range access.Entries(databases) {
 			if glue.KindOf(entry) == glue.IcebergTable && !yield(s.table(name, nil).Ref, nil) {

@@ -56,7 +56,7 @@ func checkUnprotected(ctx context.Context, c *client.Clients, ref tablestore.Ref
 }
 
 // TablesToEmpty lists a bucket's tables. If any of them may not be deleted, the
-// list comes with a *ProtectedError or ErrProtectionUnknown.
+// list comes with a *tablestore.ProtectedError or tablestore.ErrProtectionUnknown.
 func (m Buckets) TablesToEmpty(ctx context.Context, id catalog.ID) ([]tablestore.Ref, error) {
 	tables, err := m.Tables(ctx, id, "")
 	if err != nil {

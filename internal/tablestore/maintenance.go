@@ -36,6 +36,9 @@ const (
 	MaintenanceRole    = "role_arn"
 )
 
+// EnabledKey is the key of a job's switch.
+func EnabledKey(job string) string { return job + ".enabled" }
+
 // These table properties have a say in maintenance.
 const (
 	MaxAgeProperty    = "history.expire.max-snapshot-age-ms"

@@ -430,3 +430,47 @@ func TestAccGlueTableFileSizeMovesBetweenItsSpellings(t *testing.T) {
 		l.ExpectEmptyPlan()
 	}
 }
+
+func TestAccGlueTableIsNotMadeWhereAPurgeHasBegun(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	l.Define(pt.SalesBlock())
+	l.Apply()
+	store, ctx := l.S.GlueTables, t.Context()
+	location, _ := catalog.ParseLocation(l.Location + "/orders")
+	l.SQL("CREATE TABLE orders (id int) LOCATION '%s' TBLPROPERTIES ('table_type' = 'ICEBERG')", location)
+	l.Settle()
+	l.ResetRequests()
+
+	// The purge begins while the new table's check is still asking about the old one.
+	l.Inject(acctest.Fault{Kind: acctest.Latency, Operation: "glue:GetTable", LatencyMS: 2000, Times: 1})
+	placed := make(chan error, 1)
+	go func() {
+		_, err := store.Place(ctx, l.Named("other"), location)
+		placed <- err
+	}()
+	l.Must(consistency.Until(ctx, func(context.Context) (bool, string, error) {
+		return len(placed) > 0 || l.Requests().Operations["glue:GetTables"] > 0, "no listing yet", nil
+	}))
+	orders := tablestore.Ref{Table: l.Named("orders")}
+	l.Must(store.Purge(ctx, orders, func() error {
+		l.Must(store.Delete(ctx, orders))
+		l.Settle()
+		if err := <-placed; !errors.Is(err, gluetables.ErrLocation) {
+			t.Errorf("a place among files that are being purged gives %v", err)
+		}
+		return nil
+	}))
+}
+
+func TestAccGlueTablePlanChecksEachCleanUp(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	define := func(jobs string) {
+		l.Define(pt.SalesBlock(), upkeepRole, pt.InSales("table", "orders", tableColumns("id int"), optimized(jobs)))
+	}
+	define("snapshots = {}")
+	l.Apply()
+	l.SQL("CREATE TABLE inside (id int) LOCATION '%s/orders/inside' TBLPROPERTIES ('table_type' = 'ICEBERG')", l.Location)
+	l.Settle()
+	define("snapshots = {}, orphan_files = {}")
+	acctest.Says(t, l.Fail("plan"), "Maintenance would delete another table's files", "where table sales.inside lies")
+}

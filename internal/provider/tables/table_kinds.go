@@ -147,7 +147,7 @@ func (p *tablePlanner) planLocation(ctx context.Context) {
 
 // planCleanUp refuses to switch on a job that would delete another table's files.
 func (p *tablePlanner) planCleanUp(ctx context.Context, before, after tablestore.Maintenance) {
-	if p.Step != tfkit.Update || !p.State.inDatabase() || gluetables.DeletesFiles(before) || !gluetables.DeletesFiles(after) || !p.TryConnect(ctx) {
+	if p.Step != tfkit.Update || !p.State.inDatabase() || !gluetables.StartsCleanUp(before, after) || !p.TryConnect(ctx) {
 		return
 	}
 	err := p.AWS.GlueTables.CheckCleanUp(ctx, p.State.ref(p.Call).Table, p.State.Location.ValueString())

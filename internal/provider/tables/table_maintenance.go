@@ -29,7 +29,7 @@ var maintenanceTypes = map[string]attr.Type{
 		"strategy":            types.StringType,
 	}},
 	"snapshots":    types.ObjectType{AttrTypes: snapshotsTypes},
-	"orphan_files": types.ObjectType{AttrTypes: map[string]attr.Type{"enabled": types.BoolType, "min_age_days": types.Int32Type}},
+	"orphan_files": types.ObjectType{AttrTypes: orphansTypes},
 	"role_arn":     types.StringType,
 }
 
@@ -37,6 +37,11 @@ var snapshotsTypes = map[string]attr.Type{
 	"enabled":       types.BoolType,
 	"min_to_keep":   types.Int32Type,
 	"max_age_hours": types.Int32Type,
+}
+
+var orphansTypes = map[string]attr.Type{
+	"enabled":      types.BoolType,
+	"min_age_days": types.Int32Type,
 }
 
 // misnamedInSnapshots has the names that hashicorp/aws and lakehouse_iceberg_maintenance
@@ -54,7 +59,7 @@ var misnamedInOrphans = tfkit.MisnamedKeys{{Key: "orphan_file_retention_period_i
 // maintenanceArgumentTypes are the resource's. The data source has maintenanceTypes.
 var maintenanceArgumentTypes = map[string]attr.Type{
 	"compaction":   maintenanceTypes["compaction"],
-	"orphan_files": types.ObjectType{AttrTypes: misnamedInOrphans.Types(map[string]attr.Type{"enabled": types.BoolType, "min_age_days": types.Int32Type})},
+	"orphan_files": types.ObjectType{AttrTypes: misnamedInOrphans.Types(maps.Clone(orphansTypes))},
 	"role_arn":     types.StringType,
 	"snapshots":    types.ObjectType{AttrTypes: misnamedInSnapshots.Types(maps.Clone(snapshotsTypes))},
 }
@@ -136,7 +141,7 @@ func maintenanceOf(value types.Object) tablestore.Maintenance {
 	for job, element := range value.Attributes() {
 		object, _ := element.(types.Object)
 		if !role.IsNull() && tfkit.IsSet(object) {
-			settings[job+".enabled"] = "true"
+			settings[tablestore.EnabledKey(job)] = "true"
 		}
 		for name, setting := range object.Attributes() {
 			if !tfkit.IsSet(setting) {

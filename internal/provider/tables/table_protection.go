@@ -69,7 +69,7 @@ func warnIfUntagged(report tfkit.Report, err error) {
 	}
 }
 
-// unlessProtected refuses a delete that the state, the table's tag or rows that are new since the plan forbid.
+// unlessProtected refuses a delete that the state, the table's mark or rows that are new since the plan forbid.
 // Taint and -replace get here without a plan that the provider could refuse.
 func unlessProtected(remove tableOperation) tableOperation {
 	return func(ctx context.Context, op *tfkit.Operation[tableModel]) {
