@@ -2,6 +2,7 @@ package governance_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	lf "terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/principal"
 	"terraform-provider-lakehouse/internal/provider/session"
+	"terraform-provider-lakehouse/internal/s3tables"
 	"terraform-provider-lakehouse/internal/s3tablescatalog"
 	"terraform-provider-lakehouse/internal/tablestore"
 )
@@ -194,4 +196,26 @@ func TestASuccessorFollowsAChainOfRenames(t *testing.T) {
 	if want := map[string]string{"a": "c", "b": "c"}; !maps.Equal(next.Renames, want) {
 		t.Errorf("renames %v, want %v", next.Renames, want)
 	}
+}
+
+func TestASuccessorInADatabaseTakesNoTablePolicy(t *testing.T) {
+	l, ctx := newLake(t, acctest.Sandbox(t)), t.Context()
+	table, err := l.S.S3Tables.Read(ctx, tablestore.Ref{Table: l.orders.TableName()}, nil, tablestore.Parts{})
+	l.Must(err)
+	holder := s3tables.BucketOrTable{Bucket: table.Catalog, Namespace: table.Database, Table: table.Name, ARN: table.ARN}
+	l.Must(l.S.Buckets.SetPolicy(ctx, holder, "", `{"Version":"2012-10-17","Statement":[`+
+		`{"Effect":"Deny","Principal":"*","Action":"s3tables:PutTableData","Resource":"`+table.ARN+`"}]}`))
+
+	moved := l.Database(l.C.Scope.Default(), "moved")
+	name := catalog.Table{Catalog: moved.Catalog, Database: moved.Database, Name: table.Name}
+	next := governance.Successor{Table: name, Columns: accesstest.Columns}
+	old, err := l.S.Governance.Delete(ctx, table.Ref, next, access.Consent{Anybody: true})
+	l.Must(err)
+	l.EmptyTable(moved, name.Name)
+	if written, err := l.S.Governance.InheritPolicy(ctx, old, tablestore.Ref{Table: name}); written != "" || err != nil {
+		t.Fatalf("policy %q, error %v", written, err)
+	}
+	outcome, err := l.S.Governance.Succeed(ctx, old, next)
+	l.Must(err)
+	acctest.Says(t, fmt.Sprint(outcome.Lost), "Deny", "sales.orders")
 }

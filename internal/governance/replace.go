@@ -83,8 +83,9 @@ func (s *Service) denyingPolicy(ctx context.Context, ref tablestore.Ref) (string
 
 // InheritPolicy gives a table that has just been created the Deny of the one
 // that it replaces, with the rest of that policy. It returns what it wrote, if anything.
+// A table in a database has no policy of its own, and Succeed reports that loss.
 func (s *Service) InheritPolicy(ctx context.Context, old Predecessor, ref tablestore.Ref) (string, error) {
-	if old.policy == "" {
+	if old.policy == "" || !ref.Catalog.IsS3Tables() {
 		return "", nil
 	}
 	ctx, cancel := consistency.Outlast(ctx)
@@ -95,6 +96,10 @@ func (s *Service) InheritPolicy(ctx context.Context, old Predecessor, ref tables
 
 // Succeed gives a table that has just been created the governance of the one that it replaces.
 func (s *Service) Succeed(ctx context.Context, old Predecessor, made Successor) (out Outcome, err error) {
+	if old.policy != "" && !made.Table.Catalog.IsS3Tables() {
+		out.Lost = append(out.Lost, fmt.Errorf("table %s had a resource policy with a Deny, and a table in a database can have none; "+
+			"deny the same in the policy of its S3 bucket, or in IAM", old.table))
+	}
 	if old.owed.IsZero() {
 		return out, nil
 	}
