@@ -106,25 +106,39 @@ func (s *Service) sharedSettings(ctx context.Context) (Settings, error) {
 	return s.settings.Get(ctx, struct{}{}, s.readSettings)
 }
 
+// CachedSettings is Settings, but shares its read.
+func (s *Service) CachedSettings(ctx context.Context) (Settings, error) {
+	settings, err := s.sharedSettings(ctx)
+	return settings, s.Explain(ctx, err)
+}
+
 // AdminRoleOf is p's place in the settings. It shares its read.
 func (s *Service) AdminRoleOf(ctx context.Context, p principal.ID) (AdminRole, error) {
-	settings, err := s.sharedSettings(ctx)
-	return RoleOf(settings, p), s.Explain(ctx, err)
+	settings, err := s.CachedSettings(ctx)
+	return RoleOf(settings, p), err
 }
 
 // Options reads the settings' Options. It shares its read.
 func (s *Service) Options(ctx context.Context) (Options, error) {
-	settings, err := s.sharedSettings(ctx)
-	return OptionsOf(settings), s.Explain(ctx, err)
+	settings, err := s.CachedSettings(ctx)
+	return OptionsOf(settings), err
 }
 
 // RequireAdmin returns the cure if the caller is certainly no data lake administrator. It shares its read.
 func (s *Service) RequireAdmin(ctx context.Context) error {
-	if admin, known := s.callerIsAdmin(ctx, false); known && !admin {
-		cure := s.adminCure(true)
-		return fault.Needing(errors.New(cure.Text), cure.Needs)
+	if settings, err := s.sharedSettings(ctx); err == nil {
+		return s.RequireAdminIn(settings)
 	}
 	return nil
+}
+
+// RequireAdminIn is RequireAdmin for settings that have been read already.
+func (s *Service) RequireAdminIn(settings Settings) error {
+	if RoleOf(settings, principal.ID(s.clients.CallerARN)) == Admin {
+		return nil
+	}
+	cure := s.adminCure(true)
+	return fault.Needing(errors.New(cure.Text), cure.Needs)
 }
 
 func (s *Service) callerIsAdmin(ctx context.Context, readOnlyWillDo bool) (admin, known bool) {

@@ -30,6 +30,8 @@ type Survey struct {
 
 	// hybrid is nil if it is not known whether the share needs opt-ins.
 	hybrid *bool
+	// notAdmin has the cure if the caller is certainly not an administrator.
+	notAdmin error
 }
 
 // NeedsOptIns reports whether the share is known to lie in a location in hybrid mode.
@@ -46,8 +48,22 @@ const (
 	AtApply
 )
 
-// Survey checks the prerequisites of https://docs.aws.amazon.com/lake-formation/latest/dg/cross-account-prereqs.html.
-func (s *Service) Survey(ctx context.Context, share Share, when Moment) (survey Survey) {
+// Survey checks what a share needs. Only a refresh, which writes nothing, takes any caller.
+func (s *Service) Survey(ctx context.Context, share Share, when Moment) Survey {
+	survey := s.prerequisites(ctx, share, when)
+	if survey.notAdmin != nil && (when == AtApply || when == AfterPlan && !s.ExpectedAdmin.Load()) {
+		survey.add("Only an administrator can share", survey.notAdmin)
+	}
+	return survey
+}
+
+// SurveyGrant is Survey for the plan of a plain grant to another account, which anybody with the grant option can make.
+func (s *Service) SurveyGrant(ctx context.Context, share Share) Survey {
+	return s.prerequisites(ctx, share, AfterPlan)
+}
+
+// prerequisites follows https://docs.aws.amazon.com/lake-formation/latest/dg/cross-account-prereqs.html.
+func (s *Service) prerequisites(ctx context.Context, share Share, when Moment) (survey Survey) {
 	q := access.Query{Target: s.lake.Renames.Undo().Target(share.Target), Principals: share.Recipients, Shared: when != AtApply}
 	known := true
 	if when == AfterPlan {
@@ -63,8 +79,15 @@ func (s *Service) Survey(ctx context.Context, share Share, when Moment) (survey 
 		}
 	}
 
-	version, versionErr := s.version(ctx, when)
-	if least, why := share.leastVersion(standing.Hybrid); versionErr == nil && version < least {
+	settings, settingsErr := s.settings(ctx, when)
+	if settingsErr == nil {
+		survey.notAdmin = s.lake.RequireAdminIn(settings)
+	}
+	version := lakeformation.OptionsOf(settings).CrossAccountVersion
+	if when != AtApply {
+		version = max(version, s.ExpectedVersion.Load())
+	}
+	if least, why := share.leastVersion(standing.Hybrid); settingsErr == nil && version < least {
 		survey.add("Cross-account version too low", fault.Needing(fmt.Errorf(
 			"%s needs cross-account version %d, and the account has version %d", why, least, version), fault.NeedsCrossAccountVersion))
 	}
@@ -82,7 +105,7 @@ func (s *Service) Survey(ctx context.Context, share Share, when Moment) (survey 
 		survey.add("The catalog's encryption key cannot be shared", errors.New("the Data Catalog is encrypted with the key "+
 			"that AWS manages for Glue, which no other account may use; encrypt it with a key of your own, and let the recipients decrypt with that"))
 	}
-	survey.Unchecked = errors.Join(standingErr, versionErr, policyErr, keyErr)
+	survey.Unchecked = errors.Join(standingErr, settingsErr, policyErr, keyErr)
 	return survey
 }
 
@@ -90,13 +113,11 @@ func (s *Survey) add(summary string, err error) {
 	s.Obstacles = append(s.Obstacles, Obstacle{summary, err})
 }
 
-func (s *Service) version(ctx context.Context, when Moment) (int64, error) {
+func (s *Service) settings(ctx context.Context, when Moment) (lakeformation.Settings, error) {
 	if when == AtApply {
-		settings, err := s.lake.Settings(ctx)
-		return lakeformation.OptionsOf(settings).CrossAccountVersion, err
+		return s.lake.Settings(ctx)
 	}
-	options, err := s.lake.Options(ctx)
-	return max(options.CrossAccountVersion, s.ExpectedVersion.Load()), err
+	return s.lake.CachedSettings(ctx)
 }
 
 func (s Share) leastVersion(hybrid bool) (version int64, why string) {

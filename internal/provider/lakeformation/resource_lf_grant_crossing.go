@@ -30,7 +30,7 @@ func checkCrossing(ctx context.Context, p *tfkit.Plan[grantModel]) {
 	if len(share.Recipients) == 0 || !slices.Contains(sharing.Kinds, share.Target.Kind) {
 		return
 	}
-	survey := p.AWS.Sharing.Survey(ctx, share, sharing.AfterPlan)
+	survey := p.AWS.Sharing.SurveyGrant(ctx, share)
 	reportObstacles(p.Report, share, survey, false)
 	if survey.NeedsOptIns() && share.Target.Kind != lakeformation.KindTagPolicy {
 		p.On("principals").Warnf("Another account needs opt-ins in hybrid mode", "Where %s is open to IAM, this grant counts only beside a "+

@@ -146,9 +146,6 @@ func planShare(ctx context.Context, p *tfkit.Plan[shareModel]) {
 	// During apply, the write itself checks, and gives AWS's listings time to catch up.
 	if !p.AWS.Overlap.Closed() && len(share.Recipients) > 0 {
 		survey := p.AWS.Sharing.Survey(ctx, share, sharing.AfterPlan)
-		if err := p.AWS.LakeFormation.RequireAdmin(ctx); err != nil && !p.AWS.Sharing.ExpectedAdmin.Load() {
-			survey.Obstacles = append(survey.Obstacles, sharing.Obstacle{Summary: "Only an administrator can share", Err: err})
-		}
 		reportObstacles(p.Report, share, survey, share.Adds(p.State.held(p.Report, p.Scope())))
 	}
 }
