@@ -78,7 +78,7 @@ func TableOfARN(text string) (Table, bool) {
 }
 
 // SparkName is the table's three-part name in the query of a materialized view.
-// For an S3 table, that is a view of the same bucket.
+// An S3 table has this name only in a view of its own bucket.
 func (t Table) SparkName() string {
 	parts := []string{t.Catalog.Spark(), t.Database, t.Name}
 	for i, part := range parts {

@@ -3,10 +3,10 @@ package lakeformation
 import (
 	"context"
 
-	"terraform-provider-lakehouse/internal/aws/client"
-
 	"github.com/aws/aws-sdk-go-v2/aws"
 	lf "github.com/aws/aws-sdk-go-v2/service/lakeformation"
+
+	"terraform-provider-lakehouse/internal/aws/client"
 )
 
 // NamedExpression is a tag expression that grants can refer to by name.

@@ -30,8 +30,8 @@ type Delivery struct {
 	Why       error
 	ShareARNs []string
 
-	// patience is how long the status may take to settle, or zero.
-	patience time.Duration
+	// settlesIn is how long the status may take to settle, or zero.
+	settlesIn time.Duration
 	// undelivered have to be made again, and lapsed sent again.
 	undelivered []lakeformation.Grant
 	lapsed      []invitation
@@ -74,7 +74,7 @@ func (s *Service) delivery(ctx context.Context, grants []lakeformation.Grant) (D
 			return Delivery{Status: Unconfirmed}, err
 		case len(arns) == 0:
 			d.note(Unconfirmed, fmt.Errorf("AWS lists no RAM share for %s", g))
-			d.patience = max(d.patience, consistency.LakeFormationLag)
+			d.settlesIn = max(d.settlesIn, consistency.LakeFormationLag)
 		}
 		for _, arn := range arns {
 			d.judge(s.scope, g, arn, shares[arn])
@@ -122,7 +122,7 @@ func (d *Delivery) judge(scope catalog.Scope, g lakeformation.Grant, arn string,
 		d.reinvite(invitation{arn, recipient.Entity, true})
 	case resource.State == ram.Associating, recipient.State == ram.Associating && !recipient.External:
 		d.note(Unconfirmed, fmt.Errorf("RAM is still associating %s", g.Target))
-		d.patience = consistency.AssociationLag
+		d.settlesIn = consistency.AssociationLag
 	case recipient.State == ram.Associated:
 	case recipient.State == ram.Associating && (recipient.Updated.IsZero() || time.Since(recipient.Updated) < invitationLife):
 		d.note(Pending, nil)
@@ -185,7 +185,7 @@ func (s *Service) settle(ctx context.Context, grants []lakeformation.Grant, lag 
 		if d.Status.NeedsApply() {
 			return time.Since(start) >= lag, err
 		}
-		return time.Since(start) >= d.patience, err
+		return time.Since(start) >= d.settlesIn, err
 	})
 	return d, err
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -121,7 +120,7 @@ func documentAttributes() map[string]schema.Attribute {
 	optional := func(validators []validator.String, description string) schema.StringAttribute {
 		return schema.StringAttribute{Optional: true, MarkdownDescription: description, Validators: validators}
 	}
-	modes := []validator.String{stringvalidator.OneOfCaseInsensitive("iam", "lake_formation")}
+	modes := tfkit.OneOf("iam", "lake_formation")
 	kinds := tfkit.Strings(tfkit.ListValue(policy.Kinds))
 	return map[string]schema.Attribute{
 		"allow": schema.ListNestedAttribute{

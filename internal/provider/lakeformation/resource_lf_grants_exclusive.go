@@ -204,14 +204,14 @@ func planExclusive(ctx context.Context, p *tfkit.Plan[exclusiveModel]) {
 				"To keep one, add it to grants, or its principal to ignore_principals.", listOf(strays.Undeclared))
 		}
 	}
-	for _, warning := range [][3]string{
+	for _, warning := range []struct{ found, summary, detail string }{
 		{r.Open, "IAM alone decides in " + on, "Whoever IAM allows needs no grant here. lakehouse_lf_enforcement removes these:"},
 		{r.ByTag, "Tag policies reach " + on, "These cover the whole account, and are not revoked. List them in grants to accept them:"},
 		{r.NotUnderstood, "Some grants on " + on + " are left alone", "These have a condition, or a permission that this provider does not know:"},
 		{r.Unseen, "Grants on " + on + " may be missed", "Not all of them could be read."},
 	} {
-		if warning[0] != "" {
-			p.On("target").Warnf(warning[1], "%s\n\n%s", warning[2], warning[0])
+		if warning.found != "" {
+			p.On("target").Warnf(warning.summary, "%s\n\n%s", warning.detail, warning.found)
 		}
 	}
 }

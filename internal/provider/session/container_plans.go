@@ -23,21 +23,21 @@ type ContainerPlans struct {
 }
 
 // Get returns what is known of a container.
-func (b *ContainerPlans) Get(arn string) ContainerPlan {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.byARN[arn]
+func (c *ContainerPlans) Get(arn string) ContainerPlan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.byARN[arn]
 }
 
 // Record changes what is known of a container, and returns the result.
-func (b *ContainerPlans) Record(arn string, change func(*ContainerPlan)) ContainerPlan {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.byARN == nil {
-		b.byARN = map[string]ContainerPlan{}
+func (c *ContainerPlans) Record(arn string, change func(*ContainerPlan)) ContainerPlan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byARN == nil {
+		c.byARN = map[string]ContainerPlan{}
 	}
-	plan := b.byARN[arn]
+	plan := c.byARN[arn]
 	change(&plan)
-	b.byARN[arn] = plan
+	c.byARN[arn] = plan
 	return plan
 }
