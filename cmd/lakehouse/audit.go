@@ -33,6 +33,7 @@ func auditCommand(settings *client.Settings) *cobra.Command {
 		Long: `Say who can read which tables, and why.
 
 It covers every catalog of the account and Region, with the permissions on databases and catalogs.
+--catalog, --database and --table leave out the permissions on what lies above them, except SUPER_USER, which reaches tables.
 What cannot be evaluated is listed as a gap.`,
 		Example: `  lakehouse audit --database sales --table orders
   lakehouse audit --principal role/analyst --format csv

@@ -16,6 +16,7 @@ import (
 
 	"terraform-provider-lakehouse/internal/access/accesstest"
 	"terraform-provider-lakehouse/internal/acctest"
+	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
 	"terraform-provider-lakehouse/internal/s3tablescatalog"
 )
@@ -42,6 +43,7 @@ func auditedLake(t *testing.T) *accesstest.Lake {
 		Kind: lakeformation.KindTagPolicy, Catalog: l.Default(), ResourceType: lakeformation.KindTable, Tags: lakeformation.Expression{"pii": {"no"}},
 	}, lakeformation.Select)
 	l.Grant(analyst, sales, lakeformation.CreateTable)
+	l.Grant(l.Principal("etl"), lakeformation.CatalogTarget(l.Default()), "CREATE_DATABASE")
 	l.Must(l.LF.OptIn(ctx, []lakeformation.OptIn{{Principal: analyst, Target: orders}}))
 	l.Settle()
 	return l
@@ -80,6 +82,14 @@ func TestAudit(t *testing.T) {
 
 	one := l.Lakehouse("audit", "--table", "Sales.Orders")
 	acctest.Says(t, strings.Join(strings.Fields(one), " "), "sales.orders role/admin", "role/analyst SELECT (id, region) pii=no grant of SELECT", "1 table and")
+	for _, above := range []string{"CREATE_DATABASE", "CREATE_TABLE"} {
+		if strings.Contains(one, above) || !strings.Contains(l.Lakehouse("audit"), above) {
+			t.Errorf("%s belongs in the whole audit, and not in that of one table:\n%s", above, one)
+		}
+	}
+	l.Grant(l.Principal("etl"), lakeformation.CatalogTarget(catalog.ID{Account: l.Account, Bucket: "lake"}), lakeformation.SuperUser)
+	l.Settle()
+	acctest.Says(t, l.Lakehouse("audit", "--table", "raw.events"), "grant of SUPER_USER on")
 	if bucket := l.Lakehouse("audit", "--catalog", "lake"); strings.Contains(bucket, "sales") || !strings.Contains(bucket, "raw.events") {
 		t.Errorf("of one bucket:\n%s", bucket)
 	}

@@ -43,6 +43,8 @@ func TestAccReviewOfTags(t *testing.T) {
 	l.expect(l.plan(assign("orders", "yes", onOrders), grant("unrelated", "database = local.name", `permissions = ["DESCRIBE"]`)),
 		"gain role/analyst sales [DESCRIBE] [] by lf_grant.unrelated",
 		"loss role/analyst sales.orders [SELECT] [id region] [pii:no] by lf_tag_assignment.orders")
+	both := l.plan(assign("id", "no", onOrders+`, columns = ["id"]`), grant("all", onOrders, `principals = ["999999999999"]`))
+	acctest.Says(t, l.Lakehouse("review", both), "pii=yes", "pii=no")
 	l.expect(l.plan(orders("id region mail", `renames = [{ from = "email", to = "mail" }]`), assign("email", "yes", onOrders+`, columns = ["mail"]`)))
 	l.expect(l.plan(orders("id region email phone")),
 		"gain role/admin sales.orders [SELECT] [phone] [pii:no] by table.orders", "gain role/analyst sales.orders [SELECT] [phone] [pii:no] by table.orders")
@@ -271,4 +273,46 @@ func TestAccReviewOfRenames(t *testing.T) {
 		t.Errorf("of a new table under the old name:\n%s", got)
 	}
 	l.expect(l.plan(table("old", "events", "id", "maintenance = { snapshots = { max_age_hours = 1 } }")), "data loss history of s3tablescatalog/lake.raw.events")
+}
+
+// planOf writes a plan that has one resource of hashicorp/aws, and returns its path.
+func planOf(t *testing.T, kind, change string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "plan.json")
+	text := fmt.Sprintf(`{"format_version": "1.2",
+  "resource_changes": [{"address": "%[1]s.it", "mode": "managed", "type": %[1]q, "name": "it", "change": %[2]s}],
+  "configuration": {"root_module": {"resources": [{"address": "%[1]s.it", "expressions": {"name": {"references": ["local.late"]}}}]}}}`, kind, change)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestReviewOfADeletedTableThatIsNotUnderstood(t *testing.T) {
+	env := acctest.Sandbox(t)
+	const replaced = `{"actions": ["delete", "create"], "after": {}, "after_unknown": {"name": true}, "before": `
+	for kind, before := range map[string]string{
+		"aws_glue_catalog_table": `{"database_name": "sales", "name": "orders"}`,
+		"aws_s3tables_table":     `{"table_bucket_arn": "arn:aws:s3tables:us-east-1:` + env.Account + `:bucket/lake", "namespace": "sales", "name": "orders"}`,
+	} {
+		acctest.Says(t, env.Lakehouse("review", planOf(t, kind, replaced+before+"}")), "name is not known until apply", "1 data loss, 1 gap.")
+	}
+	link := planOf(t, "aws_glue_catalog_table", `{"actions": ["delete"], "before": {"database_name": "sales", "name": "link", "target_table": [{}]}}`)
+	acctest.Says(t, env.Lakehouse("review", link), "it is a resource link", "incomplete. 1 gap.")
+}
+
+func TestReviewOfAPolicyWhoseHoldersAreHidden(t *testing.T) {
+	l := accesstest.New(t, acctest.Sandbox(t))
+	reviewer := l.NewRole("reviewer", accesstest.Allow("*", "iam:ListRoles", "iam:ListUsers"))
+	credentials, err := l.ClientsAs(string(reviewer)).Config.Credentials.Retrieve(t.Context())
+	l.Must(err)
+	allowing := func(action string) string {
+		return fmt.Sprintf(`{"name": "shared", "policy": %q}`, `{"Version":"2012-10-17","Statement":[`+accesstest.Allow("*", action)+"]}")
+	}
+	plan := planOf(t, "aws_iam_policy", `{"actions": ["update"], "before": `+allowing("sqs:SendMessage")+`, "after": `+allowing("s3:GetObject")+"}")
+	cmd := l.LakehouseCommand("review", plan, "--fail-on", "gap")
+	cmd.Env = append(cmd.Env, "AWS_ACCESS_KEY_ID="+credentials.AccessKeyID, "AWS_SECRET_ACCESS_KEY="+credentials.SecretAccessKey, "AWS_SESSION_TOKEN="+credentials.SessionToken)
+	if ran := l.Capture(cmd); ran.Status != 2 || !strings.Contains(ran.Out, "iam:GetAccountAuthorizationDetails") {
+		t.Errorf("got %+v, want a gap that names the missing permission", ran)
+	}
 }

@@ -48,6 +48,25 @@ func overlay[K comparable, V any](base, top map[K]V) map[K]V {
 	return both
 }
 
+// governanceOf is the grants, opt-ins or tags that a change makes or ends. It is empty for any other kind of change.
+func governanceOf(change Change) (g lakeformation.Governance) {
+	switch c := change.(type) {
+	case Grant:
+		g.Grants = c
+	case Revoke:
+		g.Grants = c
+	case OptIn:
+		g.OptIns = c
+	case OptOut:
+		g.OptIns = c
+	case Assign:
+		g.Tags = c
+	case Unassign:
+		g.Tags = c
+	}
+	return g
+}
+
 // Grant makes grants.
 type Grant []lakeformation.Grant
 

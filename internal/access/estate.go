@@ -15,7 +15,7 @@ import (
 	"terraform-provider-lakehouse/internal/principal"
 )
 
-// Survey is Gather for several catalogs at once, with every LF-tag, and with the grants on databases and catalogs.
+// Survey is Gather for several catalogs at once, with every LF-tag, and with the grants on the databases and catalogs that in covers.
 // Of in, what is empty stands for all, and a zero Catalog for every catalog of the account.
 func (r *Reader) Survey(ctx context.Context, in catalog.Table, principals []principal.ID) (*Snapshot, error) {
 	g := r.newGatherer(Query{Target: lakeformation.CatalogTarget(r.clients.Scope.Default()), Principals: principals})
@@ -50,9 +50,15 @@ func (r *Reader) Survey(ctx context.Context, in catalog.Table, principals []prin
 	if _, err := g.run(ctx, g.readSettings, g.readSources, g.readGovernance, g.readIAM, g.checkCreators); err != nil {
 		return nil, err
 	}
-	if in.Name != "" {
-		g.Grants = slices.DeleteFunc(g.Grants, func(grant lakeformation.Grant) bool { return grant.Target.ResourceType == lakeformation.KindDatabase })
+	for i, grant := range g.Grants {
+		// Of a catalog that was not asked about, only SUPER_USER reaches the tables.
+		if grant.Target.Kind == lakeformation.KindCatalog && !g.scopes(grant.Target) {
+			g.Grants[i] = less(grant, grant.Permissions.Minus(lakeformation.Permissions{lakeformation.SuperUser}))
+		}
 	}
+	g.Grants = slices.DeleteFunc(g.Grants, func(grant lakeformation.Grant) bool {
+		return len(grant.Permissions)+len(grant.Grantable) == 0 || in.Name != "" && grant.Target.ResourceType == lakeformation.KindDatabase
+	})
 	for _, admin := range AdminGrants(g.Account, g.settings) {
 		if g.scopes(admin.Target) && g.concerns()(admin.Principal) {
 			g.Grants = append(g.Grants, admin)

@@ -39,7 +39,7 @@ func (r *Reader) Strays(ctx context.Context, c Exclusive, shared bool) (Strays, 
 	}
 	onDatabases := func(g lakeformation.Grant) bool { return g.Target.ResourceType == lakeformation.KindDatabase }
 	if err == nil && !f.gatherer.tagsMatter() && slices.ContainsFunc(f.Grants, onDatabases) {
-		err = f.gatherer.readOwnTags(ctx, f.inside())
+		err = f.gatherer.readOwnTags(ctx, f.Inside())
 	}
 	if err != nil {
 		return Strays{}, err

@@ -194,11 +194,11 @@ func (g *gatherer) readInheritance(ctx context.Context) error {
 	if !g.tagsMatter() {
 		return nil
 	}
-	return g.readOwnTags(ctx, g.inside())
+	return g.readOwnTags(ctx, g.Inside())
 }
 
-// inside lists the tables that are not there only because a view reads them.
-func (s *Snapshot) inside() []*Table {
+// Inside lists the tables that are not there only because a view reads them.
+func (s *Snapshot) Inside() []*Table {
 	return slices.DeleteFunc(slices.Clone(s.Tables), func(t *Table) bool { return t.Outside })
 }
 

@@ -143,10 +143,7 @@ func (g *gatherer) grantees(foreignOnly bool) []principal.ID {
 	for _, o := range g.OptIns {
 		all = append(all, o.Principal)
 	}
-	return slices.DeleteFunc(all, func(p principal.ID) bool {
-		return p == principal.IAMAllowed || strings.TrimSuffix(string(p), ":IAMPrincipals") == g.Account ||
-			foreignOnly && g.isLocal(p)
-	})
+	return slices.DeleteFunc(all, func(p principal.ID) bool { return g.standsForMany(p) || foreignOnly && g.isLocal(p) })
 }
 
 // readTableARNs finds the ARNs of S3 tables, which hold an id and not the name.

@@ -191,11 +191,7 @@ func (g *gatherer) unlistedOpenings(grants []lakeformation.Grant) (assumed []lak
 			if t := g.byName[d.TableName(found)]; t != nil && t.Registration != Registered {
 				g.gap(fmt.Sprintf("AWS lists no grant in %s, whose defaults are those of IAM mode. "+
 					"What is listed assumes that its tables are left to IAM.", d.Catalog))
-				assumed = append(assumed, lakeformation.Grant{
-					Principal:   principal.IAMAllowed,
-					Target:      lakeformation.TableTarget(t.Table),
-					Permissions: lakeformation.Permissions{lakeformation.All},
-				})
+				assumed = append(assumed, Opening(t.Table, lakeformation.Permissions{lakeformation.All}))
 			}
 		}
 	}

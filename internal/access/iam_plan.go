@@ -158,9 +158,12 @@ func (g *gatherer) planIAM(ctx context.Context, steps []Step) plannedIAM {
 		g.blindSpot(fmt.Sprintf("The account's roles and users could not be listed (%s). "+
 			"The caller needs iam:GetAccountAuthorizationDetails.", shortError(err)))
 	}
-	managed, arns := map[string]string{}, map[string]string{}
+	managed, arns, unread := map[string]string{}, map[string]string{}, false
 	for arn, set := range dir {
-		if arns[principal.ID(arn).Key()] = arn; set.texts != nil && len(managed) == 0 {
+		arns[principal.ID(arn).Key()] = arn
+		if set.texts == nil {
+			unread = true
+		} else if len(managed) == 0 {
 			maps.Copy(managed, set.texts.managed)
 		}
 	}
@@ -180,6 +183,10 @@ func (g *gatherer) planIAM(ctx context.Context, steps []Step) plannedIAM {
 		}
 		if c.Edit == PutManaged {
 			managed[c.Name], rewritten[c.Name] = c.Document, step.Source
+			if unread {
+				g.blindSpot(step.Source + " changes a managed policy, and who has it could not be read. " +
+					"The caller needs iam:GetAccountAuthorizationDetails.")
+			}
 			continue
 		}
 		if key := c.Holder.Key(); arns[key] == "" && c.Edit == CreateHolder {

@@ -77,22 +77,21 @@ func (r reach) add(g *gatherer, step Step, tables []*Table) {
 			}
 		}
 	}
-	var grants []lakeformation.Grant
-	var optIns []lakeformation.OptIn
-	var tags []lakeformation.Assignment
 	switch c := step.Change.(type) {
-	case Grant:
-		grants = c
-	case Revoke:
-		grants = c
-	case OptIn:
-		optIns = c
-	case OptOut:
-		optIns = c
-	case Assign:
-		tags = c
-	case Unassign:
-		tags = c
+	case Grant, Revoke, OptIn, OptOut, Assign, Unassign:
+		written := governanceOf(c)
+		for _, grant := range written.Grants {
+			touches(placeOf(grant.Target), grant.Principal)
+			if grant.Permissions.Has(lakeformation.SuperUser) {
+				touches(place{Table: grant.Target.TableName()}, grant.Principal)
+			}
+		}
+		for _, o := range written.OptIns {
+			touches(placeOf(o.Target), o.Principal)
+		}
+		for _, a := range written.Tags {
+			in(a.Target.TableName())
+		}
 	case SetFilter:
 		in(c.Table)
 	case DropFilter:
@@ -132,18 +131,6 @@ func (r reach) add(g *gatherer, step Step, tables []*Table) {
 	case EditIAM:
 	default:
 		touches(place{}, "")
-	}
-	for _, grant := range grants {
-		touches(placeOf(grant.Target), grant.Principal)
-		if grant.Permissions.Has(lakeformation.SuperUser) {
-			touches(place{Table: grant.Target.TableName()}, grant.Principal)
-		}
-	}
-	for _, o := range optIns {
-		touches(placeOf(o.Target), o.Principal)
-	}
-	for _, a := range tags {
-		in(a.Target.TableName())
 	}
 }
 

@@ -39,12 +39,7 @@ type stage struct {
 // known are views as their owner has them on record, for when Glue withholds their query.
 func (r *Reader) Rehearse(ctx context.Context, steps []Step, known []View) (*Rehearsal, error) {
 	q := Query{Target: lakeformation.CatalogTarget(r.clients.Scope.Default()), BeforeRegistering: true}
-	for _, step := range steps {
-		if q.Changes = append(q.Changes, step.Change); isA[Grant](step) {
-			grants, _ := step.Change.(Grant)
-			q.Planned = append(q.Planned, grants...)
-		}
-	}
+	q.Changes, q.Planned = changesOf[Change](steps), slices.Concat(changesOf[Grant](steps)...)
 	s := &stage{gatherer: r.newGatherer(q), steps: steps, known: known, reach: reach{}}
 	if slices.ContainsFunc(steps, isA[EditIAM]) {
 		s.iam = s.planIAM(ctx, steps)

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"maps"
 	"slices"
 
 	"terraform-provider-lakehouse/internal/lakeformation"
@@ -19,6 +18,15 @@ func (set tagSet) add(all ...map[string]string) tagSet {
 		}
 	}
 	return set
+}
+
+// inheritedBy is those of the table's tags for which a column has no value of its own.
+func (t *Table) inheritedBy(column string) map[string]string {
+	own := t.ColumnTags[column]
+	if len(own) == 0 {
+		return t.Tags
+	}
+	return without(func(key, _ string) bool { return own[key] != "" })(t.Tags)
 }
 
 // tagsOf lists the tags that some columns of table i have or had, and those of the columns
@@ -42,9 +50,7 @@ func (c comparison) tagsOf(i int, columns []string) tagSet {
 				continue
 			}
 			t := e.Tables[at.position]
-			rest := maps.Clone(t.Tags)
-			maps.DeleteFunc(rest, func(key, _ string) bool { return t.ColumnTags[name][key] != "" })
-			own, inherited = append(own, t.ColumnTags[name]), append(inherited, rest)
+			own, inherited = append(own, t.ColumnTags[name]), append(inherited, t.inheritedBy(name))
 			for _, source := range t.Lineage[name] {
 				j, found := e.position[source.Table]
 				for _, shown := range e.Tables[j].Columns {
@@ -95,13 +101,14 @@ func (s *stage) tagsOn(target lakeformation.Target, after *Snapshot) tagSet {
 // TagValues lists the values that some of the table's columns have, or with none, the table. A column's own come first.
 func (t *Table) TagValues(columns []string) map[string][]string {
 	set := tagSet{}
+	if len(columns) == 0 {
+		return set.add(t.Tags)
+	}
 	for _, name := range columns {
 		set.add(t.ColumnTags[name])
 	}
-	for key, value := range t.Tags {
-		if len(columns) == 0 || slices.ContainsFunc(columns, func(name string) bool { return t.ColumnTags[name][key] == "" }) {
-			set.add(map[string]string{key: value})
-		}
+	for _, name := range columns {
+		set.add(t.inheritedBy(name))
 	}
 	return set
 }

@@ -17,7 +17,7 @@ import (
 // unknownColumns stands for the columns of a query whose names cannot be made out.
 const unknownColumns = "*"
 
-// View is a view that has rows of its own or reads as its definer, and so can show what its sources hide.
+// View is the definition of a view. One that has rows of its own, or reads as its definer, can show what its sources hide.
 type View struct {
 	Name  catalog.Table
 	Kind  TableKind

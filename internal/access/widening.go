@@ -126,17 +126,10 @@ func (r *Reader) standsForMany(p principal.ID) bool {
 // Concerned lists the principals whose access q.Changes can change.
 func (r *Reader) Concerned(ctx context.Context, q Query) (who []principal.ID, err error) {
 	for _, change := range q.Changes {
-		var grants []lakeformation.Grant
-		var optIns []lakeformation.OptIn
+		written := governanceOf(change)
+		grants := written.Grants
 		switch c := change.(type) {
-		case Grant:
-			grants = c
-		case Revoke:
-			grants = c
-		case OptIn:
-			optIns = c
-		case OptOut:
-			optIns = c
+		case Grant, Revoke, OptIn, OptOut:
 		case Assign, Unassign:
 			grants, err = r.grantsWhere(ctx, q, func(t lakeformation.Target) bool {
 				return t.ResourceType == lakeformation.KindTable
@@ -156,7 +149,7 @@ func (r *Reader) Concerned(ctx context.Context, q Query) (who []principal.ID, er
 		for _, g := range grants {
 			who = append(who, g.Principal)
 		}
-		for _, o := range optIns {
+		for _, o := range written.OptIns {
 			who = append(who, o.Principal)
 		}
 	}

@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strconv"
 
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
+	"terraform-provider-lakehouse/internal/render"
 )
 
 // readsFiles is the finding for what lf_access has in direct_access.
@@ -60,10 +60,8 @@ type Way struct {
 	Columns     []string   `json:"columns"`
 	RowFilter   string     `json:"row_filter"`
 	Via         access.Via `json:"via"`
-	// Tags has one value for each key, a column's own before its table's. TagValues has all, where some key has several.
-	Tags      map[string]string   `json:"tags"`
-	TagValues map[string][]string `json:"tag_values,omitempty"`
-	Because   []string            `json:"because"`
+	render.Tagging
+	Because []string `json:"because"`
 }
 
 // Finding is something that is unlikely to be meant.
@@ -72,41 +70,23 @@ type Finding struct {
 	Message string      `json:"message"`
 }
 
+// withTags also leaves no list nil, which the JSON would have as null.
 func (w Way) withTags(values map[string][]string) Way {
-	w.Tags = map[string]string{}
-	for key, all := range values {
-		if w.Tags[key] = all[0]; len(all) > 1 {
-			w.TagValues = values
-		}
-	}
+	w.Tagging = render.NewTagging(values)
 	w.Permissions, w.Columns, w.Because = append([]string{}, w.Permissions...), append([]string{}, w.Columns...), append([]string{}, w.Because...)
 	return w
-}
-
-// tagList has every tag as KEY=VALUE.
-func (w Way) tagList() (tags []string) {
-	for _, key := range slices.Sorted(maps.Keys(w.Tags)) {
-		values := w.TagValues[key]
-		if values == nil {
-			values = []string{w.Tags[key]}
-		}
-		for _, value := range values {
-			tags = append(tags, key+"="+value)
-		}
-	}
-	return tags
 }
 
 // New evaluates a snapshot.
 func New(scope catalog.Scope, s *access.Snapshot) *Audit {
 	a := &Audit{Gaps: append([]string{}, s.Gaps...), Cells: []Cell{{}}, General: map[int][]Finding{}, snapshot: s}
-	a.addTables(scope)
-	a.addHoldings(scope)
+	tables := s.Inside()
+	a.addTables(scope, tables)
+	a.addHoldings(scope, tables)
 	return a
 }
 
-func (a *Audit) addTables(scope catalog.Scope) {
-	tables := slices.DeleteFunc(slices.Clone(a.snapshot.Tables), func(t *access.Table) bool { return t.Outside })
+func (a *Audit) addTables(scope catalog.Scope, tables []*access.Table) {
 	position, tagging, taggings := map[*access.Table]int{}, make([]int, len(tables)), map[string]int{}
 	for i, t := range tables {
 		a.Objects = append(a.Objects, Object{scope.Reported(t.Catalog), t.Database, t.Name, scope.TableID(t.Table), len(t.Columns)})
@@ -182,21 +162,21 @@ func (a *Audit) add(cell Cell) uint32 {
 	return uint32(len(a.Cells) - 1)
 }
 
-func (a *Audit) addHoldings(scope catalog.Scope) {
+func (a *Audit) addHoldings(scope catalog.Scope, tables []*access.Table) {
 	principals, objects := map[string]int{}, map[string]int{}
 	for k, p := range a.snapshot.Principals {
 		principals[p.ID.Key()] = k
 	}
-	tables := map[catalog.Table][]int{}
-	for i, t := range slices.DeleteFunc(slices.Clone(a.snapshot.Tables), func(t *access.Table) bool { return t.Outside }) {
+	within := map[catalog.Table][]int{}
+	for i, t := range tables {
 		database := catalog.Table{Catalog: t.Catalog, Database: t.Database}
-		tables[t.Table], tables[database] = []int{i}, append(tables[database], i)
+		within[t.Table], within[database] = []int{i}, append(within[database], i)
 	}
 	for _, h := range access.Holdings(a.snapshot) {
 		t := h.Target
 		if t.Kind != lakeformation.KindCatalog && t.Kind != lakeformation.KindDatabase {
 			if k, listed := principals[h.Principal.Key()]; listed {
-				for _, i := range tables[t.TableName()] {
+				for _, i := range within[t.TableName()] {
 					a.addGrantOption(&a.rows[k][i], h)
 				}
 			}

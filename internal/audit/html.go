@@ -68,7 +68,7 @@ func (a *Audit) HTML(w io.Writer) error {
 	for _, cell := range a.Cells {
 		shown := pageCell{Ways: cell.Ways, Findings: cell.Findings}
 		for _, way := range cell.Ways {
-			shown.Tags = append(shown.Tags, way.tagList()...)
+			shown.Tags = append(shown.Tags, way.Pairs()...)
 		}
 		data.Cells = append(data.Cells, shown)
 	}

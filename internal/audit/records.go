@@ -79,7 +79,7 @@ func (a *Audit) CSV(w io.Writer) {
 		for _, way := range cell.Ways {
 			all = append(all, each([]string{
 				list(way.Permissions), list(way.Grantable), list(way.Columns), way.RowFilter, string(way.Via),
-				list(way.tagList()), list(way.Because), list(cell.codes()),
+				list(way.Pairs()), list(way.Because), list(cell.codes()),
 			}, render.Cell))
 		}
 		return all

@@ -47,7 +47,7 @@ func (a *Audit) byObject() iter.Seq2[Object, [][]string] {
 					others = append(others, []string{some, "nothing", "", "", codes})
 				}
 				for _, way := range cell.Ways {
-					row := []string{some, way.what(o), strings.Join(way.tagList(), ", "), strings.Join(way.Because, "; "), codes}
+					row := []string{some, way.what(o), strings.Join(way.Pairs(), ", "), strings.Join(way.Because, "; "), codes}
 					if len(way.Columns) > 0 {
 						readers = append(readers, row)
 					} else {
@@ -71,7 +71,7 @@ func (w Way) what(o Object) string {
 		text += " where " + w.RowFilter
 	}
 	if len(w.Grantable) > 0 {
-		text += ", may grant"
+		text = strings.TrimPrefix(text+", may grant", ", ")
 	}
 	return text
 }

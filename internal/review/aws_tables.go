@@ -15,7 +15,8 @@ import (
 // plainTable is a table or view of hashicorp/aws, which takes no governance along.
 type plainTable struct {
 	access.CreateTable
-	view *access.View
+	view   *access.View
+	isLink bool
 }
 
 type named struct{ Name string }
@@ -84,6 +85,7 @@ func (t *translator) awsTableOf(a awsTableArguments) (table plainTable, err erro
 	}
 	switch table.view = access.ViewOf(table.Name, entry); {
 	case len(a.Link) > 0:
+		table.isLink = true
 		err = errors.New("it is a resource link, and its target is not evaluated")
 	case table.view != nil && table.view.Withheld():
 		err = errors.New("it is a view whose query is not in Athena's SQL")
@@ -128,7 +130,8 @@ func (e edit) awsS3Table() error {
 
 // withPlainTable takes what becomes of the rows of a table that is deleted.
 func (e edit) withPlainTable(before, after *plainTable, fate string, err error) error {
-	if e.Deletes() && before != nil && before.view == nil {
+	// That the rows go is known even if nothing of the successor is.
+	if e.Deletes() && before != nil && before.view == nil && !before.isLink {
 		e.loses(e.name(before.Name), fate)
 	}
 	switch {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -107,12 +106,13 @@ func (c Change) what() string {
 	return strings.TrimLeft(strings.Join(parts, " "), "; ")
 }
 
+// tagList has every value, so that one column's does not hide another's. A single column is shown with its own.
 func (c Change) tagList() string {
-	var tags []string
-	for _, key := range slices.Sorted(maps.Keys(c.Tags)) {
-		tags = append(tags, key+"="+c.Tags[key])
+	shown := c.Tagging
+	if len(c.Columns) == 1 {
+		shown.TagValues = nil
 	}
-	return render.Some(tags, fewColumns)
+	return render.Some(shown.Pairs(), fewColumns)
 }
 
 func (r *Report) summary() string {

@@ -8,6 +8,7 @@ import (
 	"terraform-provider-lakehouse/internal/access"
 	"terraform-provider-lakehouse/internal/catalog"
 	"terraform-provider-lakehouse/internal/lakeformation"
+	"terraform-provider-lakehouse/internal/render"
 )
 
 // Report is a review. Its JSON is a published format: members may be added, and none changed.
@@ -50,10 +51,8 @@ type Change struct {
 	Rows        string   `json:"rows"`
 	// Partly means that the principal reads some of these cells both before and afterwards.
 	Partly bool `json:"partly,omitempty"`
-	// Tags has one value for each key, and TagValues all of them where some key has several.
-	Tags      map[string]string   `json:"tags"`
-	TagValues map[string][]string `json:"tag_values,omitempty"`
-	Because   []string            `json:"because"`
+	render.Tagging
+	Because []string `json:"because"`
 
 	// object is the name to show, and allColumns says that Columns is every one.
 	object     string
@@ -112,14 +111,11 @@ func (r *Report) finish(hide redactor) {
 			c.Rows = hide.text(c.Rows)
 		}
 		c.Permissions, c.Columns, c.Because = append([]string{}, c.Permissions...), hide.texts(c.Columns), append([]string{}, c.Because...)
-		values, several := map[string][]string{}, false
-		c.Tags = map[string]string{}
+		values := map[string][]string{}
 		for key, all := range c.tags {
-			values[hide.text(key)], c.Tags[hide.text(key)], several = hide.texts(all), hide.text(all[0]), several || len(all) > 1
+			values[hide.text(key)] = hide.texts(all)
 		}
-		if several {
-			c.TagValues = values
-		}
+		c.Tagging = render.NewTagging(values)
 	}
 	for _, findings := range []*[]Finding{&r.Breaks, &r.DataLoss} {
 		for i, f := range *findings {

@@ -4,7 +4,7 @@ package review
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 
 	"terraform-provider-lakehouse/internal/access"
@@ -33,7 +33,7 @@ func Review(ctx context.Context, clients *client.Clients, plan *planfile.Plan, r
 	}
 	rehearsal, err := reader.Rehearse(ctx, slices.Concat(t.steps[:]...), t.views)
 	if err != nil {
-		return nil, fmt.Errorf("%s", newRedactor(t.secrets).text(err.Error()))
+		return nil, errors.New(newRedactor(t.secrets).text(err.Error()))
 	}
 	t.report.Gaps = append(t.report.Gaps, rehearsal.Before.Gaps...)
 	for _, shift := range rehearsal.Shifts {

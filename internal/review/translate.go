@@ -231,29 +231,25 @@ func (e edit) step(p phase, changes ...access.Change) {
 
 // sides decodes a resource before and after. Each is nil where it does not exist.
 func sides[T any](e edit) (before, after *T, err error) {
-	if e.Updates() || e.Deletes() {
-		before = new(T)
-		err = e.Before().Decode(before)
-	}
-	if err == nil && (e.Updates() || e.Creates()) {
-		after = new(T)
-		err = e.After(e.follow).Decode(after)
-	}
-	return before, after, err
+	return parsed(e, func(arguments T) (T, error) { return arguments, nil })
 }
 
-// parsed is sides, with each side that exists passed through parse.
+// parsed is sides, with each side that exists passed through parse. before is set even if after is not known.
 func parsed[T, V any](e edit, parse func(T) (V, error)) (before, after *V, err error) {
-	was, will, err := sides[T](e)
-	each := func(side *T) *V {
-		if side == nil || err != nil {
-			return nil
+	each := func(side planfile.Value) (*V, error) {
+		var arguments T
+		if err := side.Decode(&arguments); err != nil {
+			return nil, err
 		}
-		var value V
-		value, err = parse(*side)
-		return &value
+		value, err := parse(arguments)
+		return &value, err
 	}
-	before, after = each(was), each(will)
+	if e.Updates() || e.Deletes() {
+		before, err = each(e.Before())
+	}
+	if err == nil && (e.Updates() || e.Creates()) {
+		after, err = each(e.After(e.follow))
+	}
 	return before, after, err
 }
 
