@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// cells answers who can read which cells of the default Region's S3 tables.
+// cells answers who can read which cells of the default Region's Iceberg tables and views.
 func (a *account) cells(body []byte) (any, error) {
 	in := struct{ Roles []string }{[]string{"admin", "analyst", "etl"}}
 	if len(body) > 0 {
