@@ -122,6 +122,12 @@ func (e *Env) Settle() {
 	}
 }
 
+// CatchUp moves the account's clock past the time for which reads and IAM lag. Unlike after Settle, later writes lag again.
+func (e *Env) CatchUp() {
+	e.t.Helper()
+	e.Advance(5 * time.Second)
+}
+
 // ForCounting gives the account AWS's own page sizes and nothing to retry, for a test of how many requests are sent.
 func (e *Env) ForCounting() {
 	e.t.Helper()

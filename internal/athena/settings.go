@@ -65,5 +65,8 @@ func (s Settings) results() *types.ResultConfiguration {
 	return &c
 }
 
+// DefaultWorkgroup is the one that every account has.
+const DefaultWorkgroup = "primary"
+
 // Workgroup is the one that statements run in.
-func (r Runner) Workgroup() string { return cmp.Or(r.settings.Workgroup, "primary") }
+func (r Runner) Workgroup() string { return cmp.Or(r.settings.Workgroup, DefaultWorkgroup) }

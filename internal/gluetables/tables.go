@@ -305,7 +305,7 @@ func (s *Service) unprotected(ctx context.Context, ref tablestore.Ref) (*iceberg
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", tablestore.ErrProtectionUnknown, err)
-	case metadata != nil && metadata.Properties[tablestore.ProtectionProperty] != "":
+	case tablestore.IsMarked(metadata):
 		return nil, &tablestore.ProtectedError{Tables: []tablestore.Ref{ref}}
 	}
 	return metadata, nil

@@ -156,6 +156,10 @@ func (c *optInChange) drop(ctx context.Context, drop []OptIn, before keyedOptIns
 		delete(c.held, o.key())
 	}
 	for _, o := range lingering {
+		// Once the target is out of sight, as when its share has ended, AWS's answer is all that there is to go by.
+		if errors.Is(err, ErrHidden) && c.replies[o.key()] == nil {
+			continue
+		}
 		c.held[o.key()] = o
 		why := errors.Join(errors.New("ListLakeFormationOptIns still shows it"), c.replies[o.key()])
 		if err != nil {

@@ -19,8 +19,6 @@ import (
 	"terraform-provider-lakehouse/internal/catalog"
 )
 
-const defaultWorkgroup = "primary"
-
 type providerModel struct {
 	Region                 types.String `tfsdk:"region"`
 	Profile                types.String `tfsdk:"profile"`
@@ -136,7 +134,7 @@ func (m providerModel) defaults(ctx context.Context, report tfkit.Report) *tfkit
 
 func (m providerAthenaModel) settings(report tfkit.Report) athena.Settings {
 	s := athena.Settings{
-		Workgroup:   cmp.Or(tfkit.Trimmed(m.Workgroup), defaultWorkgroup),
+		Workgroup:   cmp.Or(tfkit.Trimmed(m.Workgroup), athena.DefaultWorkgroup),
 		KMSKey:      tfkit.Trimmed(m.KMSKey),
 		BucketOwner: tfkit.Trimmed(m.BucketOwner),
 	}

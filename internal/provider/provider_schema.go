@@ -86,7 +86,7 @@ func providerSchema() schema.Schema {
 				Optional:            true,
 				MarkdownDescription: "Where Athena statements run.",
 				Attributes: map[string]schema.Attribute{
-					"workgroup":       providerString("Workgroup. Defaults to `"+defaultWorkgroup+"`.", nil),
+					"workgroup":       providerString("Workgroup. Defaults to `"+athena.DefaultWorkgroup+"`.", nil),
 					"output_location": providerString("S3 folder for query results. Leave it out if the workgroup has one, or manages its results.", tfkit.Parsed(catalog.ParseLocation)),
 					"encryption_option": providerString("How query results are encrypted: `SSE_S3`, `SSE_KMS` or `CSE_KMS`. "+
 						"Defaults to `SSE_KMS` if `kms_key_arn` is set, and otherwise to the workgroup's choice.",

@@ -120,7 +120,23 @@ func (s *Service) move(ctx context.Context, held *Holdings, want Holdings) error
 }
 
 // release ends the grants on LF-tags and the opt-ins on databases, and leaves to other shares those that they need.
-func (s *Service) release(ctx context.Context, common *Holdings, ended Holdings) (err error) {
+func (s *Service) release(ctx context.Context, common *Holdings, ended Holdings) error {
+	var ending Holdings
+	// A listing that lags can lack another share, or show one that has ended.
+	var reads consistency.Streak[Holdings]
+	_, err := consistency.Await(ctx, consistency.ListingLag, func(ctx context.Context) (_ bool, err error) {
+		ending, err = s.unneeded(ctx, *common, ended)
+		return common.Empty() || reads.HoldsStill(ending), err
+	})
+	if err != nil {
+		return err
+	}
+	*common = ending
+	return s.end(ctx, common)
+}
+
+// unneeded is what no share needs of common, once ended is gone.
+func (s *Service) unneeded(ctx context.Context, common, ended Holdings) (_ Holdings, err error) {
 	var others Holdings
 	if len(common.Grants) > 0 {
 		others.Grants, err = s.lake.AllGrants(ctx)
@@ -129,7 +145,7 @@ func (s *Service) release(ctx context.Context, common *Holdings, ended Holdings)
 		others.OptIns, err = s.lake.AllOptIns(ctx)
 	}
 	if err != nil {
-		return err
+		return common, err
 	}
 	others = others.minus(ended)
 	for _, g := range others.Grants {
@@ -137,10 +153,10 @@ func (s *Service) release(ctx context.Context, common *Holdings, ended Holdings)
 			common.Grants = lakeformation.Subtract(common.Grants, Share{Target: g.Target, Recipients: []principal.ID{g.Principal}}.Grants())
 		}
 	}
-	common.OptIns = slices.DeleteFunc(common.OptIns, func(database lakeformation.OptIn) bool {
+	common.OptIns = slices.DeleteFunc(slices.Clone(common.OptIns), func(database lakeformation.OptIn) bool {
 		return slices.ContainsFunc(others.OptIns, func(o lakeformation.OptIn) bool {
 			return o.Principal == database.Principal && access.Beneath(o.Target, database.Target)
 		})
 	})
-	return s.end(ctx, common)
+	return common, nil
 }

@@ -6,10 +6,16 @@ import (
 	"fmt"
 
 	"terraform-provider-lakehouse/internal/aws/consistency"
+	"terraform-provider-lakehouse/internal/iceberg"
 )
 
 // ProtectionProperty marks a table in a database, which takes no tags, as protected. It is never among a table's Properties.
 const ProtectionProperty = "lakehouse.deletion-protection"
+
+// IsMarked reports whether a table's metadata, which may be nil, has the ProtectionProperty.
+func IsMarked(metadata *iceberg.Metadata) bool {
+	return metadata != nil && metadata.Properties[ProtectionProperty] != ""
+}
 
 // ErrProtectionUnknown means that a table's mark of protection cannot be read.
 var ErrProtectionUnknown = errors.New("cannot tell whether the table is protected")

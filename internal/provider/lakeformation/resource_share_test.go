@@ -140,9 +140,10 @@ func TestAccShareInHybridMode(t *testing.T) {
 	a.expectRows("etl", "orders", "refused")
 	a.owner.ExpectRows("etl", lakeformation.TableTarget(a.owner.Named("orders")), 2)
 
-	// Both shares need the opt-in on the database, which goes with the last.
+	// Both shares need the opt-in on the database, which goes with the last. The receiver's first listing still shows the table.
+	a.receiver.Switch("stale_reads", "1")
+	a.receiver.ExpectEmptyPlan()
 	settle(a.owner, shares[1])
-	a.receiver.Settle()
 	settle(a.receiver, a.link())
 	a.expectRows("analyst", "orders", "refused")
 	a.expectRows("analyst", "notes", bothRows)
@@ -167,8 +168,7 @@ func TestAccShareOfAFilterAndOfTags(t *testing.T) {
 	byTag := func(label, values string) string {
 		return a.share(label, `tag_policy = { resource_type = "table", tags = { open = [`+values+`] } }`, "depends_on = [lakehouse_lf_tag_assignment.notes]")
 	}
-	a.owner.Settle()
-	a.receiver.Settle()
+	a.owner.Switch("stale_reads", "1")
 	// Grants on tags to one principal can get in each other's way.
 	a.owner.Inject(acctest.Fault{
 		Kind: acctest.Error, Operation: "lakeformation:BatchGrantPermissions", Times: 3, Status: 400, Code: "ConcurrentModificationException",
@@ -178,7 +178,7 @@ func TestAccShareOfAFilterAndOfTags(t *testing.T) {
 	a.expectRows("analyst", "orders", "refused")
 	a.expectRows("analyst", "notes", bothRows)
 
-	// Each needs DESCRIBE on the tag's value yes.
+	// Each needs DESCRIBE on the tag's value yes, though the first listing of the account's grants has neither.
 	settle(a.owner, append(tags, byTag("yes", `"yes"`))...)
 	settle(a.owner, tags...)
 	if left := fmt.Sprint(a.owner.Inventory()["lakeformation:grant"]); strings.Contains(left, a.receiver.Account) {
@@ -285,6 +285,7 @@ func TestAccShareNamesThePolicyThatItsGrantorLacks(t *testing.T) {
 	allow := func(actions ...string) {
 		pt.Sent(t)(l.C.IAM.PutRolePolicy(t.Context(), &iam.PutRolePolicyInput{RoleName: new("grantor"), PolicyName: new("more"),
 			PolicyDocument: new(`{"Version":"2012-10-17","Statement":[` + accesstest.Allow("*", actions...) + "]}")}))
+		l.CatchUp()
 	}
 	l.Write("main.tf", acctest.RequiredProviders+l.Provider(fmt.Sprintf("assume_role { role_arn = %q }", grantor)))
 	l.Define(a.share("sales", onSales))
@@ -295,6 +296,7 @@ func TestAccShareNamesThePolicyThatItsGrantorLacks(t *testing.T) {
 	l.Apply()
 	a.receiver.Define(a.link(`timeouts { create = "2s" }`))
 	a.receiver.Fail("apply", "-auto-approve")
+	l.CatchUp()
 	acctest.Says(t, l.Run("plan"), "the caller was not authorized", "AWSLakeFormationCrossAccountManager", "1 to change")
 	allow("ram:*", "glue:*")
 	settle(l, a.share("sales", onSales))
@@ -311,6 +313,7 @@ func TestAccReviewNamesTheShareOfADroppedTable(t *testing.T) {
 	settle(a.owner, table)
 	settle(a.owner, table, share)
 	a.owner.Define(share)
+	a.owner.CatchUp()
 	acctest.Says(t, a.owner.Lakehouse("review", a.owner.PlanJSON()), "! break", "on table sales.more to account "+a.receiver.Account)
 }
 

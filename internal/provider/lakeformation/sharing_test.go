@@ -82,8 +82,9 @@ func (a accounts) linkAs(label string, arguments ...string) string {
 		onSales, "readers = [local.analyst]")...)
 }
 
-// settle applies some blocks, and expects an empty plan afterwards.
+// settle applies some blocks, once what the other account did has had time to show, and expects an empty plan afterwards.
 func settle(l *pt.GlueLake, blocks ...string) (said string) {
+	l.CatchUp()
 	l.Define(blocks...)
 	said = l.Apply()
 	l.ExpectEmptyPlan()
@@ -98,6 +99,7 @@ func (a accounts) expectRows(role, table, want string) {
 
 func expectStatus(t *testing.T, l *pt.GlueLake, address, want string) {
 	t.Helper()
+	l.CatchUp()
 	l.Apply("-refresh-only")
 	acctest.Says(t, l.Run("state", "show", address), fmt.Sprintf("status = %q", want))
 }

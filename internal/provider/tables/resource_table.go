@@ -258,9 +258,14 @@ func saveFailedUpdate(
 	if declared := op.Declared(ctx, "maintenance"); len(declared) > 0 {
 		m.Maintenance = maintenanceValue(maintenanceOf(m.Maintenance).With(declared))
 	}
-	if metadata, err := m.refresh(ctx, op.Call, ref, nil); err == nil {
-		saveTable(ctx, op, m, stored, stored.Observe(metadata))
+	metadata, err := m.refresh(ctx, op.Call, ref, nil)
+	if err != nil {
+		return
 	}
+	if m.inDatabase() && tablestore.IsMarked(metadata) == op.Plan.DeletionProtection.ValueBool() {
+		m.DeletionProtection = op.Plan.DeletionProtection
+	}
+	saveTable(ctx, op, m, stored, stored.Observe(metadata))
 }
 
 func deleteTable(ctx context.Context, op *tfkit.Operation[tableModel]) {

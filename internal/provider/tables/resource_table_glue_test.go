@@ -474,3 +474,20 @@ func TestAccGlueTablePlanChecksEachCleanUp(t *testing.T) {
 	define("snapshots = {}, orphan_files = {}")
 	acctest.Says(t, l.Fail("plan"), "Maintenance would delete another table's files", "where table sales.inside lies")
 }
+
+func TestAccGlueTableProtectionOfAFailedUpdateCanBeUndone(t *testing.T) {
+	l := pt.NewGlueLake(t, acctest.Sandbox(t))
+	define := func(arguments ...string) {
+		l.Define(pt.SalesBlock(), upkeepRole, pt.InSales("table", "orders", append(arguments, tableColumns("id int"))...))
+	}
+	define("deletion_protection = false")
+	l.Apply()
+	define("deletion_protection = true", optimized("snapshots = {}"))
+	l.Inject(acctest.Fault{Kind: acctest.Error, Operation: "glue:CreateTableOptimizer", Status: 400, Code: "InvalidInputException"})
+	l.Fail("apply", "-auto-approve")
+	l.ClearFaults()
+	define("deletion_protection = false")
+	l.Apply()
+	l.Destroy()
+	l.ExpectObjects("glue:table")
+}
