@@ -79,6 +79,13 @@ func TestAccReviewOfViews(t *testing.T) {
 		"data loss sales.orders.region")
 	l.expectStatus(plan, "break", 2)
 	l.expectStatus(plan, "data-loss", 2)
+
+	// A table that takes the view's name reads nothing.
+	plan = l.plan(orders("id email", `allow_column_drop = ["region"]`), "lakehouse_view.v", "lakehouse_lf_grant.view",
+		pt.InSales("table", "v", `columns = [{ name = "id", type = "int" }]`))
+	if out := l.Lakehouse("review", plan); strings.Contains(out, "reads sales.orders") {
+		t.Errorf("the dropped view is said to break:\n%s", out)
+	}
 }
 
 func TestAccReviewOfHybridMode(t *testing.T) {
@@ -299,6 +306,15 @@ func TestReviewOfADeletedTableThatIsNotUnderstood(t *testing.T) {
 	}
 	link := planOf(t, "aws_glue_catalog_table", `{"actions": ["delete"], "before": {"database_name": "sales", "name": "link", "target_table": [{}]}}`)
 	acctest.Says(t, env.Lakehouse("review", link), "it is a resource link", "incomplete. 1 gap.")
+}
+
+func TestReviewRefusesMoreSecretsThanItCanHide(t *testing.T) {
+	env := acctest.Sandbox(t)
+	plan := planOf(t, "aws_iam_policy", fmt.Sprintf(`{"actions": ["create"], "after": {"name": "big", "description": %q}, "after_sensitive": {"description": true}}`,
+		strings.Repeat("hunter2 ", 1<<20)))
+	if ran := env.Capture(env.LakehouseCommand("review", plan)); ran.Status != 1 || !strings.Contains(ran.Err, "sensitive text") || strings.Contains(ran.Err, "hunter2") {
+		t.Errorf("got status %d and %.200s, want a refusal that quotes nothing", ran.Status, ran.Err)
+	}
 }
 
 func TestReviewOfAPolicyWhoseHoldersAreHidden(t *testing.T) {

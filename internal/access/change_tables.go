@@ -30,6 +30,10 @@ func (c CreateTable) apply(s *Snapshot) {
 	}
 	t := s.Tables[i]
 	t.Absent, t.Outside, t.Kind, t.Lineage, t.Columns = false, false, c.Kind, c.Lineage, nil
+	if c.Lineage == nil {
+		// The name may have been a view's.
+		t.definition, t.Sources = nil, nil
+	}
 	t.setColumns(c.Columns, nil)
 	s.startAfresh(t)
 }

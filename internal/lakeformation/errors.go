@@ -82,8 +82,8 @@ func (s *Service) cure(ctx context.Context, err error) fault.Cure {
 		}
 	case says("permissions modification is invalid"):
 		return fault.Cure{
-			Text: "One principal cannot hold SELECT on some of a table's columns together with ALTER, DROP, DELETE, " +
-				"INSERT or DESCRIBE on that table. Revoke one of the two.",
+			Text: "Check that the permission fits the target. Also, one principal cannot hold SELECT on some of a table's columns " +
+				"together with ALTER, DROP, DELETE, INSERT or DESCRIBE on that table; revoke one of the two.",
 			Needs: fault.NeedsDataFilter,
 		}
 	case nothingRevoked(err):

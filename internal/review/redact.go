@@ -1,6 +1,7 @@
 package review
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -20,9 +21,16 @@ const hidden = "(sensitive)"
 // redactor hides a plan's sensitive values, in each form that a report has for them.
 type redactor struct{ secrets *regexp.Regexp }
 
-func newRedactor(secrets []string) redactor {
-	forms := map[string]bool{}
-	for _, secret := range secrets {
+// maxSecretMiB keeps the pattern within what regexp compiles. Its refusal would quote the secrets.
+const maxSecretMiB = 4
+
+func newRedactor(secrets []string) (redactor, error) {
+	forms, size := map[string]bool{}, 0
+	for _, secret := range slices.Compact(slices.Sorted(slices.Values(secrets))) {
+		if size += len(secret); size > maxSecretMiB<<20 {
+			return redactor{}, fmt.Errorf("the plan has over %d MiB of sensitive text, which is more than a review can hide; "+
+				"mark less as sensitive, or split the stack", maxSecretMiB)
+		}
 		secret = catalog.Trim(secret)
 		_, _, name, _ := principal.ID(secret).IAM()
 		location, _ := catalog.ParseLocation(secret)
@@ -36,10 +44,10 @@ func newRedactor(secrets []string) redactor {
 		}
 	}
 	if delete(forms, ""); len(forms) == 0 {
-		return redactor{}
+		return redactor{}, nil
 	}
 	longestFirst := slices.SortedFunc(maps.Keys(forms), func(a, b string) int { return len(b) - len(a) })
-	return redactor{regexp.MustCompile("(?i)" + strings.Join(longestFirst, "|"))}
+	return redactor{regexp.MustCompile("(?i)" + strings.Join(longestFirst, "|"))}, nil
 }
 
 // text leaves a secret that is only a part of a longer word, which says nothing of it.

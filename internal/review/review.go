@@ -31,9 +31,13 @@ func Review(ctx context.Context, clients *client.Clients, plan *planfile.Plan, r
 	if err := t.translate(ctx, plan); err != nil {
 		return nil, err
 	}
+	hide, err := newRedactor(t.secrets)
+	if err != nil {
+		return nil, err
+	}
 	rehearsal, err := reader.Rehearse(ctx, slices.Concat(t.steps[:]...), t.views)
 	if err != nil {
-		return nil, errors.New(newRedactor(t.secrets).text(err.Error()))
+		return nil, errors.New(hide.text(err.Error()))
 	}
 	t.report.Gaps = append(t.report.Gaps, rehearsal.Before.Gaps...)
 	for _, shift := range rehearsal.Shifts {
@@ -42,6 +46,6 @@ func Review(ctx context.Context, clients *client.Clients, plan *planfile.Plan, r
 	t.report.VoidRules = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return !t.isVoid(ctx, r) })
 	t.findBreaks(rehearsal)
 	t.findContents(rehearsal)
-	t.report.finish(newRedactor(t.secrets))
+	t.report.finish(hide)
 	return t.report, nil
 }
