@@ -88,6 +88,28 @@ func TestAccReviewOfViews(t *testing.T) {
 	}
 }
 
+func TestAccReviewOfAViewWhosePastIsUnknown(t *testing.T) {
+	view := func(columns string) string {
+		return pt.InSales("view", "v", `query = "SELECT `+columns+` FROM orders"`, `security = "definer"`, `accept_exposure_to = ["*"]`,
+			"definer_role_arn = lakehouse_service_role.definer.arn", "depends_on = [lakehouse_lf_location.data, lakehouse_lf_grant.define]")
+	}
+	l := newLake(t, pt.SalesBlock("grant_iam_access = false"), orders("id region email"))
+	l.put(
+		pt.Block("lf_location", "data", "location = local.location", fmt.Sprintf("role_arn = %q", l.StorageRole("storage")), "depends_on = [lakehouse_table.orders]"),
+		pt.Block("service_role", "definer", `name = "definer"`, `service = "view_definer"`,
+			`policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Resource = "*", Action = "*" }] })`),
+		grant("define", onOrders, "principals = [lakehouse_service_role.definer.arn]", `grantable = ["SELECT"]`), view("id, email"))
+	l.Apply()
+	l.put(orders("id region mail", `renames = [{ from = "email", to = "mail" }]`))
+	l.Apply("-target=lakehouse_table.orders")
+	l.Settle()
+	acctest.Says(t, l.Lakehouse("review", l.plan(view("id, mail"))), "? gap", "the column email of sales.orders, which is gone")
+
+	l.Run("state", "rm", "lakehouse_view.v")
+	l.Run("import", "lakehouse_view.v", "sales.v")
+	acctest.Says(t, l.Lakehouse("review", l.plan(view("id"))), "? gap", "a query that Glue does not show")
+}
+
 func TestAccReviewOfHybridMode(t *testing.T) {
 	l := newLake(t, pt.SalesBlock(), orders("id region email"))
 	optIn := pt.Block("lf_optin", "analyst", "principals = [local.analyst]", "target = { "+onOrders+" }")

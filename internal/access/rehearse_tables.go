@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,7 +138,7 @@ func (s *stage) readForNewObjects(ctx context.Context) error {
 	}
 	s.Grants = append(s.Grants, AdminGrants(s.Account, s.settings)...)
 	for _, v := range s.known {
-		if t := s.byName[v.Name]; t != nil && t.definition != nil && t.definition.Withheld() {
+		if t := s.byName[v.Name]; t != nil && t.definition != nil && t.definition.Withheld() && !v.Withheld() {
 			t.definition = &v
 		}
 	}
@@ -148,20 +147,42 @@ func (s *stage) readForNewObjects(ctx context.Context) error {
 			t.Lineage = t.definition.lineageIn(s.Snapshot, t.Columns)
 		}
 	}
-	s.noteLostSources()
+	s.noteUnknownPasts()
 	return err
 }
 
-// noteLostSources gives a gap for each view that is redefined after a source has gone, perhaps only to another name.
-func (s *stage) noteLostSources() {
+// noteUnknownPasts gives a gap for each view that is redefined, if what it shows now cannot be told.
+func (s *stage) noteUnknownPasts() {
 	for _, c := range changesOf[DefineView](s.steps) {
-		for _, source := range cmp.Or(s.Table(c.Former.Name), &Table{}).Lineage.tables() {
-			if source.Catalog.Account == s.Account && s.Table(source) == nil {
-				s.gap(fmt.Sprintf("The view %s was made from %s, which is gone. Its columns are listed as gains, and may show what they did before.",
-					s.clients.Scope.TableID(c.Former.Name), s.clients.Scope.TableID(source)))
+		if why := s.unknownPast(s.Table(c.Former.Name)); why != "" {
+			s.gap(fmt.Sprintf("The view %s %s. Its columns may be listed as gains, and show what they did before.",
+				s.clients.Scope.TableID(c.Former.Name), why))
+		}
+	}
+}
+
+// unknownPast says why a view's columns cannot be traced, or is empty. What has gone may only have another name.
+func (s *stage) unknownPast(view *Table) string {
+	switch {
+	case view == nil || view.definition == nil:
+		return ""
+	case view.definition.Withheld():
+		return "has a query that Glue does not show to the caller"
+	}
+	for _, name := range view.Columns {
+		for _, source := range view.Lineage[name] {
+			from, t := s.clients.Scope.TableID(source.Table), s.Table(source.Table)
+			switch {
+			case source.Table.Catalog.Account != s.Account:
+			case t == nil:
+				return "was made from " + from + ", which is gone"
+			// In an expression, a word that is no column may never have been one.
+			case source.Name != "" && !source.Derived && !slices.Contains(t.Columns, source.Name):
+				return "was made from the column " + source.Name + " of " + from + ", which is gone"
 			}
 		}
 	}
+	return ""
 }
 
 // defaultsOf is what IAM_ALLOWED_PRINCIPALS gets on the tables of a catalog's new databases.
